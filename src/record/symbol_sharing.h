@@ -1,0 +1,45 @@
+// One recorder on a node reads a large binary's debug information for all the ranks there. The
+// first to need it takes the job. If it goes away or is slow, each of the others does its own.
+#pragma once
+
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/packets.h"
+#include "elf/image.h"
+#include "symbolize/place.h"
+
+namespace prof {
+
+class SymbolSharing {
+ public:
+  struct Question {
+    FileAddress address;
+    FileAddress function_start;
+  };
+
+  explicit SymbolSharing(const std::string& run);
+  SymbolSharing(const SymbolSharing&) = delete;
+  SymbolSharing& operator=(const SymbolSharing&) = delete;
+  /// If this recorder has the job, waits a few seconds for the others to finish.
+  ~SymbolSharing();
+
+  bool is_server() const { return thread_.joinable(); }
+
+  /// Answers for the first questions: all of them, unless the other recorder failed.
+  std::vector<Meaning> ask(const Image& image, std::string_view build_id,
+                           std::span<const Question> questions);
+
+ private:
+  void join();
+
+  std::string name_;
+  bool joined_ = false;
+  PacketSocket server_;
+  std::pair<PacketSocket, PacketSocket> stop_;
+  std::thread thread_;
+};
+
+}  // namespace prof
