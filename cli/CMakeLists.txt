@@ -2,10 +2,14 @@ add_library(prof_cli STATIC command.cpp manual.cpp)
 target_link_libraries(prof_cli PUBLIC prof_output prof_store)
 target_compile_definitions(prof_cli PRIVATE PROF_VERSION="${PROJECT_VERSION}")
 
+add_library(prof_views STATIC views.cpp)
+target_link_libraries(prof_views PUBLIC prof_output prof_store)
+target_include_directories(prof_views INTERFACE .)
+
 add_executable(prof-run run.cpp)
 target_link_libraries(prof-run PRIVATE prof_record)
-add_executable(prof-report report.cpp views.cpp)
-target_link_libraries(prof-report PRIVATE prof_gmon)
+add_executable(prof-report report.cpp)
+target_link_libraries(prof-report PRIVATE prof_gmon prof_views)
 add_executable(prof-diff diff.cpp)
 
 foreach(command prof-run prof-report prof-diff)

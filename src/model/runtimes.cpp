@@ -9,7 +9,7 @@ std::optional<std::string> mpi_call_name(std::string_view name, bool in_mpi_libr
   const bool c_spelling = name.starts_with("MPI_") && name.size() > 5 && name[4] >= 'A' &&
                           name[4] <= 'Z' && name[5] >= '_' && !name.ends_with('_');
   if (contains_any(name, {"@", ":", "+"})) return std::nullopt;
-  if (c_spelling) return std::string(name);
+  if (c_spelling && !contains(name, "_f08") && !name.ends_with("_f")) return std::string(name);
   if (!in_mpi_library) return std::nullopt;
 
   std::string word(name);

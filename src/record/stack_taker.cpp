@@ -45,8 +45,9 @@ void StackTaker::explain_truncation(Thread& thread) {
     log.note(fmt::format("[truncated]: some stacks are deeper than {} frames", max_stack_depth));
   } else if (walk_.ending == Ending::no_rule) {
     const Image* image = sites_[walk_.frames.back().site].image;
-    if (image == thread.last_ruleless_image || image == nullptr) return;
-    thread.last_ruleless_image = image;
+    // Every library has a few such instructions, which are not worth a word.
+    if (image == nullptr || ++thread.ruleless % 8 != 0 || thread.ruleless * 500 < thread.samples)
+      return;
     log.note(
         fmt::format("[truncated]: some code in {} has no unwind rules", base_name(image->path())));
   }
@@ -104,6 +105,7 @@ void StackTaker::on_stop(Thread& thread, const arch::Registers& registers) {
 }
 
 void StackTaker::emit(Thread& thread, Nanos time, Weight weight, bool in_kernel) {
+  ++thread.samples;
   explain_truncation(thread);
   Process& process = thread.process;
   if (process.teams > 0) {

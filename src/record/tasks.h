@@ -46,7 +46,8 @@ struct Thread {
   bool made_threads = false;
   int times_missing = 0;    // from /proc, after records were lost
   uint64_t stack_base = 0;  // 0 until known
-  const Image* last_ruleless_image = nullptr;
+  uint64_t samples = 0;
+  uint64_t ruleless = 0;  // of those, truncated for want of unwind rules
 
   DepthPolicy policy;
   std::unique_ptr<Probe> probe;

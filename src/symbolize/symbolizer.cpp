@@ -83,6 +83,14 @@ Place Symbolizer::from_symbol(const SymbolTable::Symbol& symbol) {
     place.defined_in = fmt::format("link-time unit {}", number.substr(0, number.find('.')));
     return place;
   }
+  // A number keeps apart contained procedures, and statics after clang's LTO.
+  const std::string_view suffix =
+      symbol.name.substr(std::min(plain.size() + 1, symbol.name.size()));
+  if (const auto number = parse_number<unsigned>(suffix.substr(0, suffix.find('.')))) {
+    place.defined_in = fmt::format(
+        "{} #{}", is_startup_unit(symbol.unit) ? "link-time unit" : symbol.unit, *number);
+    return place;
+  }
   const auto is_original = [&](const SymbolTable::Symbol& other) { return other.name == plain; };
   const auto& all = symbols_->symbols();
   const bool of_global =

@@ -109,7 +109,13 @@ Rule RuleReader::recognised(FileAddress address, bool interrupted) const {
   if (in_stub && plt->name == ".plt" && stub - plt->header.sh_addr < resolver_size) {
     in_stub = arch::plt_slot(file_->bytes_at(FileAddress{stub}), stub) != 0;
   }
-  const arch::BareFrame bare = arch::bare_frame(file_->bytes_at(address), in_stub);
+  arch::BareFrame bare = arch::bare_frame(file_->bytes_at(address), in_stub);
+  // Page faults make samples gather on the first instruction that a library runs.
+  for (const char* name : {".init", ".fini"}) {
+    const ElfFile::Section* section = file_->section(name);
+    if (section != nullptr && section->header.sh_addr == raw(address))
+      bare = {arch::BareFrame::Kind::leaf};
+  }
   if (bare.kind == arch::BareFrame::Kind::unknown) return {};
   Rule rule = of_kind(bare.kind == arch::BareFrame::Kind::leaf ? Rule::Kind::simple
                                                                : Rule::Kind::after_clone);

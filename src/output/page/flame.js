@@ -86,8 +86,8 @@ function flameView(shown) {
     }
     status.textContent = describeFrame(cursor, root) + (shown.searching ? `; ${matchedShare(shown)} matches the search` : "");
   };
-  const frameAt = (/** @type {MouseEvent} */ event) => frames.find(({x, width, level}) =>
-    level === Math.floor(event.offsetY / rowHeight) && event.offsetX >= x && event.offsetX < x + width)?.branch;
+  const frameAt = (/** @type {MouseEvent} */ event) => frames.filter(({x, width, level}) =>
+    level === Math.floor(event.offsetY / rowHeight) && event.offsetX >= x && event.offsetX < x + width).map(({branch}) => branch)[0];
   canvas.onmousemove = (event) => {
     status.textContent = describeFrame(frameAt(event) || cursor, root);
   };

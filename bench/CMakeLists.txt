@@ -1,0 +1,2 @@
+add_executable(simulate simulate.cpp)
+target_link_libraries(simulate PRIVATE prof_store)

@@ -1,0 +1,26 @@
+// Every parser of names, logs, sources and gmon files.
+#include "base/text.h"
+#include "gmon/gmon.h"
+#include "model/kernel_names.h"
+#include "model/names.h"
+#include "model/runtimes.h"
+#include "output/cells.h"
+#include "source/loops.h"
+#include "source/remark_formats.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  using namespace prof;
+  const std::string_view input(data, size);
+  decode_kernel_name(input);
+  mpi_call_name(input, true);
+  shorten(printable(source_name(input, true)), size % 40);
+  const auto views = split(input, '\n');
+  const std::vector<std::string> lines(views.begin(), views.end());
+  fortran_loops(lines);
+  c_loops(lines);
+  parse_build_log(input);
+  [[maybe_unused]] const auto results =
+      std::tuple(parse_gcc_record(input), parse_clang_record(input), parse_gmon(input),
+                 parse_duration(input, 1), NumberSet::parse(input));
+  return 0;
+}

@@ -1,0 +1,69 @@
+#include <catch2/catch.hpp>
+
+#include "record/depth_policy.h"
+#include "record/rank_log.h"
+
+namespace prof {
+namespace {
+
+using State = ThreadClock::State;
+
+/// A thread that runs for a second, and is sampled for 450 ms of it.
+Slice account(const RankLog::Usage& usage, int64_t lost) {
+  const SiteTable sites;
+  RankLog log(sites, millisecond, true);
+  log.begin_segment(0);
+  RankLog::ThreadLog thread;
+  ThreadClock clock(0, State::running);
+  for (Nanos sample = 1; sample <= 450; ++sample)
+    clock.sampled(sample * 2 * millisecond, millisecond);
+  clock.settle(second, millisecond);
+  log.add_lost(lost);
+  log.close_slice(thread, 0, second, clock.take(second, millisecond), true);
+  return log.take(second, usage, true).slices.at(0);
+}
+
+}  // namespace
+
+TEST_CASE("periods without a sample are kernel time only as far as the kernel agrees") {
+  CHECK(account({second, 540 * millisecond}, 0).kernel == 550 * millisecond);
+  CHECK(account({second, 0}, 0).unsampled >= 540 * millisecond);
+  CHECK(account({second, 540 * millisecond}, 500).kernel == 50 * millisecond);
+}
+
+TEST_CASE("a thread's clock keeps running, waiting and blocked time apart") {
+  ThreadClock clock(0, State::waiting_for_cpu);
+  clock.enter(State::running, 100);
+  clock.enter(State::blocked, 400);
+  clock.enter(State::running, 1400);
+  clock.settle(1600, 1000);
+  const ThreadClock::Spent spent = clock.take(1600, 1000);
+  CHECK(spent.cpu == 500);
+  CHECK(spent.blocked == 1000);
+  CHECK(spent.missed == 0);
+  CHECK(spent.remainder == 500);
+}
+
+TEST_CASE("the copy follows the stack, and the exact method is left when it is not needed") {
+  DepthPolicy policy;
+  const auto fit = [&](int samples, uint64_t bytes) {
+    for (int i = 0; i < samples; ++i) policy.fitted(bytes);
+  };
+  fit(200, 600);
+  CHECK(policy.plan().copy_bytes <= 2048);
+  policy.missed(20'000);
+  CHECK(policy.plan() == DepthPlan{31 << 10, 1, false});
+  policy.missed(1 << 20);
+  fit(900, 600);
+  CHECK(policy.plan().exact);
+  fit(200, 600);
+  CHECK(!policy.plan().exact);
+
+  policy.limit_frames(5000);
+  for (int i = 0; i < 128; ++i) policy.rescued(15'000);
+  CHECK(policy.plan().stride == 4);
+  fit(128, 600);
+  CHECK(policy.plan().stride == 1);
+}
+
+}  // namespace prof
