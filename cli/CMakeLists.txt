@@ -16,7 +16,7 @@ foreach(command prof-run prof-report prof-diff)
   target_link_libraries(${command} PRIVATE prof_cli)
   # A cluster's LD_LIBRARY_PATH often holds an older libstdc++, and relocating libpfm4's tables
   # would take longer than the rest of prof-run's start.
-  target_link_options(${command} PRIVATE -static-libstdc++ -static-libgcc -no-pie)
+  target_link_options(${command} PRIVATE -static-libstdc++ -static-libgcc -no-pie $<$<BOOL:${PROF_PORTABLE}>:-static>)
   install(TARGETS ${command})
   if(NOT CMAKE_CROSSCOMPILING)
     add_custom_command(TARGET ${command} POST_BUILD BYPRODUCTS ${command}.1 ${command}.bash

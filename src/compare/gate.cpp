@@ -105,27 +105,44 @@ class Judge {
     return estimate.change > by && estimate.chance_of_growth() < alpha_;
   }
 
-  /// Scales each repeat so that the other functions took the same time in all. Nothing if they are
-  /// too small to measure speed by, or have themselves become faster.
-  std::optional<Estimate> at_equal_speed(FunctionKey key) const {
-    std::array<Series, 2> own{base_.self[key], new_.self[key]};
-    std::array<Series, 2> rest{base_.work, new_.work};
+  using Sides = std::array<Series, 2>;
+
+  /// Nothing if what remains is too small to measure speed by.
+  std::optional<Sides> without(FunctionKey key, Sides rest) const {
     for (size_t side = 0; side < 2; ++side) {
-      for (size_t r = 0; r < own[side].values.size(); ++r)
-        rest[side].values[r] -= own[side].values[r];
-      rest[side].sampling_variance = own[side].sampling_variance;
-      if (own[side].values.size() < 2 || least(rest[side]) <= base_.work.mean() / 20)
-        return std::nullopt;
+      const Series& own = (side == 0 ? base_ : new_).self[key];
+      for (size_t r = 0; r < own.values.size(); ++r) rest[side].values[r] -= own.values[r];
+      rest[side].sampling_variance = own.sampling_variance;
+      if (own.values.size() < 2 || least(rest[side]) <= base_.work.mean() / 20) return std::nullopt;
     }
-    if (compare_means(rest[0], rest[1]).chance_of_shrinking() < family_alpha) return std::nullopt;
+    return rest;
+  }
+
+  /// The function's change, with each repeat scaled so that `rest` took the same time in all.
+  Estimate measured_by(FunctionKey key, const Sides& rest) const {
+    Sides own{base_.self[key], new_.self[key]};
     for (size_t side = 0; side < 2; ++side) {
-      const double leverage =
-          1 + own[side].mean() / rest[side].mean();  // a sample gained here is lost there
+      // A sample gained here is lost there.
+      const double leverage = 1 + own[side].mean() / rest[side].mean();
       own[side].sampling_variance *= leverage * leverage;
       for (size_t r = 0; r < own[side].values.size(); ++r)
         own[side].values[r] *= rest[0].mean() / rest[side].values[r];
     }
     return compare_means(own[0], own[1]);
+  }
+
+  /// Takes the machine's speed in each repeat from the other functions, leaving out those that
+  /// have themselves become faster.
+  std::optional<Estimate> at_equal_speed(FunctionKey key) const {
+    auto rest = without(key, {base_.work, new_.work});
+    if (!rest) return std::nullopt;
+    for (const FunctionKey other : references_) {
+      auto fewer = other == key ? std::nullopt : without(other, *rest);
+      if (fewer && measured_by(other, *fewer).chance_of_shrinking() < family_alpha) rest = fewer;
+    }
+    if (compare_means((*rest)[0], (*rest)[1]).chance_of_shrinking() < family_alpha)
+      return std::nullopt;
+    return measured_by(key, *rest);
   }
 
   /// Whether the growth holds against each large function, and not just one that became faster.

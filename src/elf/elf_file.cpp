@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "base/arch.h"
 #include "base/cursor.h"
@@ -18,7 +19,7 @@ void start_libelf() { [[maybe_unused]] static const unsigned version = elf_versi
 std::unique_ptr<ElfFile> ElfFile::from_fd(int fd) {
   start_libelf();
   Elf* elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
-  if (elf != nullptr) elf_cntl(elf, ELF_C_FDREAD);
+  if (elf != nullptr) elf_cntl(elf, ELF_C_FDDONE);
   return index(std::make_unique<ElfFile>(), elf);
 }
 
@@ -63,6 +64,11 @@ std::string_view ElfFile::bytes() const {
   size_t size = 0;
   const char* start = elf_rawfile(handle(), &size);
   return {start, size};
+}
+
+void ElfFile::release_pages() const {
+  const std::string_view mapped = bytes();  // read-only, so there are no changes to lose
+  if (memory_.empty()) ::madvise(const_cast<char*>(mapped.data()), mapped.size(), MADV_DONTNEED);
 }
 
 std::string_view ElfFile::build_id() const {

@@ -32,6 +32,8 @@ class ElfFile {
 
   Elf* handle() const { return elf_.get(); }
   std::string_view bytes() const;
+  /// Takes the pages that were read out of this process's memory. They return when next needed.
+  void release_pages() const;
   /// Raw bytes; empty if there is none.
   std::string_view build_id() const;
   FileAddress entry() const { return entry_; }

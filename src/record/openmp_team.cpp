@@ -43,10 +43,10 @@ std::vector<RegionEntries::Entry> RegionEntries::find(const AddressSpace& space,
   std::set<std::string> called;
   for (const auto& [end, region] : space.regions()) {
     const auto [known, is_new] = called_by_image_.try_emplace(region.image->id());
-    const ElfFile* file = is_new && region.image->intact() ? sites.file(*region.image) : nullptr;
-    for (const auto name :
-         file != nullptr ? imported_names(*file) : std::vector<std::string_view>()) {
-      if (starts_region(name)) known.value().emplace_back(name);
+    if (const auto file = is_new ? region.image->open() : nullptr) {
+      for (const auto name : imported_names(*file)) {
+        if (starts_region(name)) known.value().emplace_back(name);
+      }
     }
     called.insert(known->second.begin(), known->second.end());
   }

@@ -14,6 +14,9 @@ using Source = Ring::Source;
 constexpr Nanos calm_time = 40 * millisecond;
 /// Below this for each thread, the inherited events are the better choice.
 constexpr size_t least_ring_share = size_t{128} << 10;
+/// A thread with fewer samples, such as one of MPI's helpers, leaves the room to those that work.
+constexpr uint64_t busy_samples = 16;
+constexpr size_t idle_ring = size_t{256} << 10;
 /// About 10% of a period goes to reading stacks before a thread's rate is lowered.
 constexpr Nanos period_per_frame = 150;
 
@@ -75,6 +78,9 @@ void Pipeline::deliver(const Record& record, const Ring& ring) {
     slice_end_ += slice_length(slice_end_ - origin_);
   }
   const Source source = ring.source();
+  if (record.kind == Kind::lost)
+    log::debug("thread {}: lost {} records from a ring of {} bytes", record.tid, record.lost,
+               ring.size());
   if (source == Source::cpu && record.kind != Kind::sample) {
     if (record.kind == Kind::lost && cpu_rings_->sampling()) announced_lost_ += record.lost;
     return tasks_.on_record(record);
@@ -119,8 +125,25 @@ void Pipeline::on_stop(pid_t tid, const arch::Registers& registers) {
 }
 
 bool Pipeline::wants_new_probe(Thread& thread, bool calm, Nanos time) const {
-  if (thread.probe) return thread.probe->plan() != thread.policy.plan();
+  if (thread.probe) {
+    return thread.probe->plan() != thread.policy.plan() ||
+           (thread.has_idle_ring && thread.samples >= busy_samples);
+  }
   return (calm || thread.policy.needs_own_event()) && time >= thread.probe_retry_at;
+}
+
+size_t Pipeline::ring_share(const Thread& thread) {
+  const auto& threads = tasks_.threads();
+  const size_t even = ring_bytes_ / (threads.size() + 1);
+  const size_t least = thread.policy.needs_own_event() ? rings_.spare_bytes() / 8 : 0;
+  const size_t when_idle = std::min(even, idle_ring);
+  if (thread.has_idle_ring) return when_idle;
+  const auto busy =
+      static_cast<size_t>(std::count_if(threads.begin(), threads.end(), [](const auto& other) {
+        return other.second.samples >= busy_samples || other.second.policy.needs_own_event();
+      }));
+  return std::max(
+      {even, least, (ring_bytes_ - (threads.size() - busy) * when_idle) / busy * 3 / 4});
 }
 
 void Pipeline::replace_probe(Thread& thread) {
@@ -135,10 +158,8 @@ void Pipeline::replace_probe(Thread& thread) {
   }
   thread.probe.reset();
 
-  const size_t share = ring_bytes_ / (tasks_.threads().size() + 1);
-  auto probe = Probe::open(
-      thread.tid, plan, event_, can_, rings_,
-      thread.policy.needs_own_event() ? std::max(share, rings_.spare_bytes() / 8) : share);
+  thread.has_idle_ring = thread.samples < busy_samples && !thread.policy.needs_own_event();
+  auto probe = Probe::open(thread.tid, plan, event_, can_, rings_, ring_share(thread));
   if (!probe) {
     thread.exact.release(nullptr, tasks_.retired_tracers());
     thread.probe_retry_at = now() + second;

@@ -44,6 +44,7 @@ class Pipeline {
  private:
   void deliver(const Record& record, const Ring& ring);
   bool wants_new_probe(Thread& thread, bool calm, Nanos time) const;
+  size_t ring_share(const Thread& thread);
   void replace_probe(Thread& thread);
   void adjust_exact(Thread& thread, Nanos time);
   void adjust_team(Thread& thread);

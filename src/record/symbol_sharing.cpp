@@ -93,6 +93,7 @@ class Server {
       if (packed.empty()) packed = pack(known.symbolizer.look_up(address, function_start));
       reply += packed;
     }
+    known.symbolizer.release_pages();
     return client.send({reply}, 0);
   }
 

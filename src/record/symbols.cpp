@@ -31,6 +31,7 @@ std::vector<Meaning> Symbols::look_up(const std::vector<const Site*>& sites) {
                                                 : symbolizer.look_up(questions[i].address,
                                                                      questions[i].function_start);
     }
+    symbolizer.release_pages();
   }
   return meanings;
 }

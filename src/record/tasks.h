@@ -51,6 +51,7 @@ struct Thread {
 
   DepthPolicy policy;
   std::unique_ptr<Probe> probe;
+  bool has_idle_ring = false;
   Nanos probe_retry_at = 0;
   Nanos exact_retry_at = 0;
   ExactStacks exact;

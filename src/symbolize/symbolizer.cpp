@@ -47,6 +47,12 @@ Module Symbolizer::module() const {
   return module;
 }
 
+void Symbolizer::release_pages() const {
+  for (const ElfFile* file : {file_.get(), debug_file_.get()}) {
+    if (file != nullptr) file->release_pages();
+  }
+}
+
 const SymbolTable* Symbolizer::symbols() {
   if (!file_) return nullptr;
   if (symbols_) return &*symbols_;

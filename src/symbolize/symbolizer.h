@@ -28,6 +28,9 @@ class Symbolizer {
   /// Always has a place. Code outside every symbol is named for the image and `function_start`.
   Meaning look_up(FileAddress address, FileAddress function_start);
 
+  /// Call after some look-ups, to keep the files out of our memory.
+  void release_pages() const;
+
   /// For finding functions by name. Null if the image cannot be read, or has no DWARF.
   const SymbolTable* symbols();
   DebugInfo* debug_info();

@@ -9,6 +9,13 @@ SiteTable::Module& SiteTable::module(const Image& image) {
   return *module;
 }
 
+void SiteTable::release_pages() {
+  for (const auto& module : modules_) {
+    if (module && module->rules.file() != nullptr && std::exchange(module->has_pages, false))
+      module->rules.file()->release_pages();
+  }
+}
+
 SiteTable::Found SiteTable::look_up(const AddressSpace& space, uint64_t pc, bool interrupted) {
   // A call may be the last instruction of its function, so a caller is looked up one byte back.
   const uint64_t address = interrupted ? pc : pc - 1;
@@ -23,6 +30,9 @@ SiteTable::Found SiteTable::look_up(const AddressSpace& space, uint64_t pc, bool
   const auto [entry, is_new] = found.sites.try_emplace(
       offset << 1 | static_cast<uint64_t>(interrupted), static_cast<SiteId>(sites_.size()));
   if (is_new) {
+    constexpr size_t sites_between_releases = 512;
+    if (sites_.size() % sites_between_releases == 0) release_pages();
+    found.has_pages = true;
     Site& site = sites_.emplace_back(Site{&image, FileAddress{offset}, FileAddress{offset}, {}});
     const ElfFile* file = found.rules.file();
     const auto in_file = file != nullptr ? file->address_of_offset(offset) : std::nullopt;

@@ -58,10 +58,12 @@ class SiteTable {
     explicit Module(const Image& image) : rules(image.open(), &image) {}
     RuleReader rules;
     IntMap<SiteId> sites;
+    bool has_pages = false;
   };
 
   Found look_up(const AddressSpace& space, uint64_t pc, bool interrupted);
   Module& module(const Image& image);
+  void release_pages();
 
   std::deque<Site> sites_;
   std::vector<std::unique_ptr<Module>> modules_;  // by image id

@@ -105,6 +105,7 @@ class Lab:
                             *shlex.split(flags), "-o", "program"], cwd=cache, check=True)
         target = self.folder / (name or Path(files[0]).stem)
         target.parent.mkdir(exist_ok=True)
+        target.parent.chmod(0o777)
         target.unlink(missing_ok=True)
         shutil.copy2(cache / "program", target)
         if IS_ROOT:

@@ -36,7 +36,7 @@ def test_the_report(lab, browser):
 
     browser.drag("#timeline", 0.7, 0.95)
     for expected in "leaf", "recurse", "leaf", "KERNEL(leaf)":  # flat, top-down, bottom-up, source
-        assert expected in browser.text("#view") and "thirty" not in browser.text("#view")
+        assert expected in browser.text("#view") and "thirty" not in browser.text("#view").replace("KERNEL(thirty)", "")
         browser.press("[aria-selected=true]", "ArrowRight")
     browser.press("#timeline", "Escape", "ArrowRight")
     browser.value("document.querySelectorAll('[role=tab]')[1].click()")

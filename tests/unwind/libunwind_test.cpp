@@ -98,7 +98,8 @@ TEST_CASE("every frame agrees with libunwind") {
     space.map({mapping.start, mapping.start + mapping.size, mapping.offset,
                &images.image(::getpid(), mapping)});
   }
-  SiteTable sites;
+  const auto table = std::make_unique<SiteTable>();  // too large for a captured stack
+  SiteTable& sites = *table;
   Walk walk;
   size_t compared = 0;
   for (const Capture& taken : shared.captures) {
