@@ -43,7 +43,7 @@ WHOLE void touch_stack(void) {
 }
 
 int main(int argc, char** argv) {
-  touch_stack();
+  if (MODE("lasting") || MODE("brief")) touch_stack();
   run(argv, 0.3);
   taken = 0;
   const double cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);

@@ -9,14 +9,15 @@ from typing import Iterator
 from tools import HAS_SAMPLY, MPIRUN, ROOT, WORKLOADS, against, lammps, perf, report, shell, table, timed
 
 PERIOD = 125_000
+BUILD_FLOOR = f"gcc -O2 -D_GNU_SOURCE {ROOT}/bench/floor.c -o floor"
 
 
 def cost() -> None:
-    shell(f"gcc -O2 {ROOT}/bench/busy.c -o busy; gcc -O2 {ROOT}/bench/floor.c -o floor")
+    shell(f"gcc -O2 {ROOT}/bench/busy.c -o busy; {BUILD_FLOOR}")
 
     def per_sample(tool: str, shape: str) -> float:
         """Microseconds taken from the loop for each period of its CPU time; the best of three."""
-        runs = [shell(f"taskset -c 0 {tool} ./busy {shape} 1").split() for _ in range(3)]
+        runs = [shell(f"taskset -c 0 {tool} ./busy {shape} 2").split() for _ in range(3)]
         return min(float(taken) / (float(cpu) / PERIOD) / 1000 for taken, cpu in runs)
 
     def rows() -> Iterator[list[str]]:
@@ -24,11 +25,13 @@ def cost() -> None:
                 ("shallow", "30 small frames", 8192, 1.0), ("deep", "30 frames, 40 KiB", 65528, 0.5),
                 ("lasting", "a lasting 1 MiB frame", 65528, 0.5), ("brief", "a 1 MiB frame that lives 5 us", 65528, 1.0)]:
             idle = per_sample("", shape)
-            floor = per_sample(f"./floor {PERIOD}", shape)
+            floor = per_sample(f"./floor {PERIOD} 0", shape)
             theirs, again = (per_sample(perf(PERIOD, stack), shape) - floor for _ in range(2))
             ours = per_sample(f"prof-run --sampling-period {PERIOD}", shape) - floor
             yield [meaning, f"{floor - idle:.1f}", f"{theirs:.1f}, {again:.1f} ({round(stack / 1024)} KiB)", f"{ours:.1f}",
                    *against(ours / min(theirs, again), target, "x")]
+        stop = per_sample(f"./floor {PERIOD} 1", "brief") - floor
+        yield ["a bare stop and continue, which reads nothing", "", "", f"{stop:.1f}", "", "", ""]
 
     table("Cost a sample, in microseconds", ["stack", "floor", "perf above it, twice", "prof-run above it", "ratio", "target", ""], rows())
 
@@ -93,6 +96,11 @@ def after_exit(recorder: str, reporter: str) -> float:
     return time.time() - float(Path("ended").read_text())
 
 
+def after_idling(tool: str) -> float:
+    time.sleep(2)  # the kernel switches perf's hooks off, and takes a while to switch them on
+    return timed(f"{tool} true")
+
+
 def size_of(folder: str) -> int:
     return sum(file.stat().st_size for file in Path(folder).rglob("*.prof"))
 
@@ -110,8 +118,9 @@ def job() -> None:
             yield [f"from exit to a report{meaning}", f"perf {theirs:.2f} s, ours {ours:.3f} s", *against(theirs / ours, factor, "x", at_least=True)]
         theirs, ours = timed(f"{perf(1_000_000)} true", 3), timed("prof-run true", 10)
         yield ["recording `true`", f"perf {1000 * theirs:.0f} ms", *against(1000 * ours, min(20, 1000 * theirs / 15), " ms")]
-        time.sleep(2)  # the kernel switches perf's hooks off, and takes a while to switch them on
-        yield ["the same, after two idle seconds", "", *against(1000 * timed("prof-run true"), 20, " ms")]
+        shell(BUILD_FLOOR)
+        floor, ours = (min(after_idling(tool) for _ in range(3)) for tool in ("./floor 1000000 0", "prof-run"))
+        yield ["the same, after two idle seconds", f"the floor {1000 * floor:.0f} ms", *against(1000 * ours, 20, " ms")]
 
     table("LAMMPS, Lennard-Jones", ["what", "beside it", "measured", "target", ""], rows())
 

@@ -20,6 +20,11 @@ uint32_t DepthPolicy::copy_for(uint64_t bytes) const {
   return static_cast<uint32_t>(std::min<uint64_t>(roomy, std::min(most_copy_, max_copy_bytes)));
 }
 
+/// The limit lets a debugger attach within seconds to a thread that has left its deep phase.
+uint64_t DepthPolicy::calm_samples() const {
+  return std::min<uint64_t>(misses_ * samples_per_miss, 5000);
+}
+
 void DepthPolicy::count_sample() {
   constexpr uint64_t rate_window = 64;
   if (++in_rate_window_ < rate_window) return;
@@ -33,10 +38,7 @@ void DepthPolicy::count_sample() {
 void DepthPolicy::fitted(uint64_t bytes) {
   count_sample();
   peak_ = std::max(peak_, bytes);
-  // The limit lets a debugger attach within seconds to a thread that has left its deep phase.
-  if (plan_.exact && ++calm_ > std::min<uint64_t>(misses_ * samples_per_miss, 5000)) {
-    plan_.exact = false;
-  }
+  if (plan_.exact && ++calm_ > calm_samples()) plan_.exact = false;
   if (plan_.exact || ++in_window_ < 128 + misses_ * samples_per_miss) return;
   const uint32_t enough = copy_for(peak_);
   if (enough < plan_.copy_bytes / 3 * 2 || peak_ > plan_.copy_bytes / 8 * 7)
@@ -44,10 +46,22 @@ void DepthPolicy::fitted(uint64_t bytes) {
   in_window_ = peak_ = 0;
 }
 
-void DepthPolicy::rescued(size_t frames) {
+void DepthPolicy::rescued(size_t frames, uint64_t bytes) {
   frames_read_ += frames;
   calm_ = 0;
   count_sample();
+  // A copy also ends at a page that was never touched, which only trying it shows.
+  constexpr unsigned most_tries = 2;
+  if (bytes > copy_for(bytes) || copy_tries_ == most_tries) {
+    would_fit_ = peak_ = 0;
+    return;
+  }
+  peak_ = std::max(peak_, bytes);
+  if (!plan_.exact || ++would_fit_ < calm_samples()) return;
+  ++copy_tries_;
+  would_fit_ = 0;
+  plan_.exact = false;
+  plan_.copy_bytes = copy_for(peak_);
 }
 
 void DepthPolicy::missed(uint64_t bytes) {

@@ -23,8 +23,9 @@ class DepthPolicy {
 
   /// The copy held the whole stack, which took `bytes`.
   void fitted(uint64_t bytes);
-  /// The exact method supplied what the copy lacked, by reading `frames` frames.
-  void rescued(size_t frames);
+  /// The exact method supplied what the copy lacked, by reading `frames` frames. The whole stack
+  /// took `bytes`.
+  void rescued(size_t frames, uint64_t bytes);
   /// A stack was truncated. A copy of `bytes` would have held it; 0 if none would.
   void missed(uint64_t bytes);
 
@@ -36,6 +37,7 @@ class DepthPolicy {
 
  private:
   uint32_t copy_for(uint64_t bytes) const;
+  uint64_t calm_samples() const;
   void count_sample();
 
   DepthPlan plan_;
@@ -45,7 +47,9 @@ class DepthPolicy {
   bool exact_forbidden_ = false;
   bool wanted_exact_ = false;
   uint64_t misses_ = 0;
-  uint64_t calm_ = 0;  // samples since one needed the exact method
+  uint64_t calm_ = 0;       // samples since one needed the exact method
+  uint64_t would_fit_ = 0;  // rescued stacks in a row that a larger copy would have held
+  unsigned copy_tries_ = 0;
   uint64_t in_window_ = 0;
   uint64_t peak_ = 0;
   uint64_t frames_read_ = 0;

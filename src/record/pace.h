@@ -21,7 +21,7 @@ inline Nanos slice_length(Nanos elapsed) {
 /// small share of the run, and to nearly nothing just after a fork or an exec.
 inline Nanos drain_interval(Nanos elapsed, Nanos since_new_code) {
   if (since_new_code < 20 * millisecond) return millisecond;
-  return std::clamp(elapsed / 400, 4 * millisecond, 250 * millisecond);
+  return std::clamp(elapsed / 250, 5 * millisecond, 250 * millisecond);
 }
 
 }  // namespace prof

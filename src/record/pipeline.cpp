@@ -78,9 +78,7 @@ void Pipeline::deliver(const Record& record, const Ring& ring) {
     slice_end_ += slice_length(slice_end_ - origin_);
   }
   const Source source = ring.source();
-  if (record.kind == Kind::lost)
-    log::debug("thread {}: lost {} records from a ring of {} bytes", record.tid, record.lost,
-               ring.size());
+
   if (source == Source::cpu && record.kind != Kind::sample) {
     if (record.kind == Kind::lost && cpu_rings_->sampling()) announced_lost_ += record.lost;
     return tasks_.on_record(record);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/log.h"
 #include "sampler/budget.h"
 
 namespace prof {
@@ -39,6 +40,9 @@ Result<std::unique_ptr<Probe>> Probe::open(pid_t tid, const DepthPlan& plan, con
 
 uint64_t Probe::take_lost() {
   const uint64_t total = sampler().lost().value_or(announced_lost_);
+  if (total > taken_lost_)
+    log::debug("thread {}: lost {} samples, with a ring of {} bytes", tid_, total - taken_lost_,
+               sampler_->ring().size());
   return total - std::exchange(taken_lost_, total);
 }
 

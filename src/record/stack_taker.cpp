@@ -27,7 +27,7 @@ void StackTaker::make_path(const Thread& thread) {
 
 void StackTaker::learn_depth(Thread& thread, const Record& record) {
   const uint64_t sp = record.registers[arch::sp];
-  if (walk_.ending == Ending::joined) return thread.policy.rescued(0);
+  if (walk_.ending == Ending::joined) return thread.policy.rescued(0, thread.stack_base - sp);
   if (walk_.ending == Ending::complete) thread.stack_base = walk_.reach;
   if (walk_.ending != Ending::beyond_copy) return thread.policy.fitted(walk_.reach - sp);
   if (thread.exact.stop_follows(record.time)) return;
@@ -99,7 +99,8 @@ void StackTaker::on_stop(Thread& thread, const arch::Registers& registers) {
     thread.process.unit->log.note("[truncated]: a stopped thread's stack could not be read");
   }
   emit(thread, now(), thread.parked->weight, false);
-  thread.policy.rescued(walk_.frames.size());
+  if (walk_.ending == Ending::complete) thread.stack_base = walk_.reach;
+  thread.policy.rescued(walk_.frames.size(), walk_.reach - registers[arch::sp]);
   thread.exact.on_stop(&walk_, thread.parked->sp, thread.parked->copy_end, *thread.probe);
   thread.parked.reset();
 }

@@ -9,7 +9,7 @@
 namespace prof {
 
 size_t wanted_ring_bytes(const Event& event, uint32_t copy_bytes) {
-  const size_t samples = event.is_time ? 15 * millisecond / event.period : 240;
+  const size_t samples = event.is_time ? 30 * millisecond / event.period : 240;
   const size_t bytes = std::max<size_t>(samples, 60) * (copy_bytes + sample_overhead);
   return std::min(std::bit_ceil(bytes), size_t{4} << 20);
 }

@@ -60,10 +60,20 @@ TEST_CASE("the copy follows the stack, and the exact method is left when it is n
   CHECK(!policy.plan().exact);
 
   policy.limit_frames(5000);
-  for (int i = 0; i < 128; ++i) policy.rescued(15'000);
+  for (int i = 0; i < 128; ++i) policy.rescued(15'000, 1 << 20);
   CHECK(policy.plan().stride == 4);
   fit(128, 600);
   CHECK(policy.plan().stride == 1);
+}
+
+TEST_CASE("stacks that a larger copy would hold leave the exact method, but not for ever") {
+  DepthPolicy policy;
+  for (const bool stays_exact : {false, false, true}) {
+    policy.missed(0);
+    for (int i = 0; i < 2000; ++i) policy.rescued(30, 40'000);
+    CHECK(policy.plan().exact == stays_exact);
+    CHECK((stays_exact || policy.plan().copy_bytes > 40'000));
+  }
 }
 
 }  // namespace prof

@@ -1,4 +1,4 @@
-// Names, inline chains and lines against llvm-symbolizer, on Debian's gold and libstdc++.
+// Names, inline chains and lines against llvm-symbolizer, on Debian's IT++ and libstdc++.
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
+#include "model/shape.h"
 #include "symbolize/symbolizer.h"
 
 namespace prof {
@@ -33,10 +34,23 @@ void add(Chain& chain, std::string_view symbol, const std::string& file, uint32_
   chain.second.push_back(line == 0 ? "" : fmt::format("{}:{}", base_name(file), line));
 }
 
+/// Why LLVM may rightly have another name for the outermost function; "" if it may not.
+std::string explain(const SymbolTable& table, FileAddress address, const std::string& theirs) {
+  if (theirs.empty()) return "unnamed by LLVM";
+  const SymbolTable::Symbol& ours = *table.at(address);
+  if (name_matches(theirs, source_name(ours.name)))
+    return "with a plain name for a static function";
+  const auto is_alias = [&](const SymbolTable::Symbol& symbol) {
+    return symbol.start == ours.start && without_clone_suffix(symbol.name) == theirs;
+  };
+  return std::ranges::any_of(table.symbols(), is_alias) ? "with another symbol for the same code"
+                                                        : "";
+}
+
 }  // namespace
 
 TEST_CASE("names, inline chains and lines agree with llvm-symbolizer") {
-  const std::string path = GENERATE("/usr/bin/x86_64-linux-gnu-ld.gold",
+  const std::string path = GENERATE("/usr/lib/x86_64-linux-gnu/libitpp.so.8",
                                     "/usr/lib/x86_64-linux-gnu/debug/libstdc++.so.6");
   struct stat status {};
   const bool exists = ::stat(path.c_str(), &status) == 0;
@@ -57,9 +71,7 @@ TEST_CASE("names, inline chains and lines agree with llvm-symbolizer") {
   const nlohmann::json answers = ask_llvm(path, addresses);
   REQUIRE(answers.size() == sample_size);
 
-  size_t inlined = 0;
-  size_t unnamed = 0;
-  size_t aliased = 0;
+  std::map<std::string, size_t> counts;
   for (size_t i = 0; i < sample_size; ++i) {
     const FileAddress address{addresses[i]};
     Chain ours;
@@ -69,24 +81,18 @@ TEST_CASE("names, inline chains and lines agree with llvm-symbolizer") {
     const nlohmann::json& frames = answers[i]["Symbol"];
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
       add(theirs, frame->value("FunctionName", ""), frame->value("FileName", ""), (*frame)["Line"]);
-    inlined += theirs.first.size() > 1 ? 1 : 0;
-    // LLVM has no name for code without DWARF, and takes another of the symbols at one address.
-    const SymbolTable& table = *symbolizer.symbols();
-    const auto is_alias = [&, start = table.at(address)->start](const SymbolTable::Symbol& symbol) {
-      return symbol.start == start && without_clone_suffix(symbol.name) == theirs.first[0];
-    };
-    if (ours.first[0] != theirs.first[0] &&
-        (theirs.first[0].empty() || std::ranges::any_of(table.symbols(), is_alias))) {
-      ++(theirs.first[0].empty() ? unnamed : aliased);
-      theirs.first[0] = ours.first[0];
+    if (theirs.first.size() > 1) ++counts["in inlined code"];
+    if (ours.first[0] != theirs.first[0]) {
+      const std::string why = explain(*symbolizer.symbols(), address, theirs.first[0]);
+      ++counts[why];
+      if (!why.empty()) theirs.first[0] = ours.first[0];
     }
     INFO(fmt::format("{} {:#x}", path, addresses[i]));
     CHECK(ours.first == theirs.first);
     CHECK(ours.second == theirs.second);
   }
-  WARN(fmt::format("{}: {} addresses; {} inlined, {} aliased, {} unnamed by LLVM", path,
-                   sample_size, inlined, aliased, unnamed));
-  CHECK(unnamed < sample_size / 100);
+  for (const auto& [what, count] : counts) WARN(path << ": " << count << " of 5000 " << what);
+  CHECK(counts["unnamed by LLVM"] < sample_size / 100);
 }
 
 }  // namespace prof
