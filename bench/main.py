@@ -6,9 +6,9 @@ from contextlib import nullcontext
 
 from gate import gate
 from recording import cost, gpu, job, size, stacks
-from reporting import commands, ranks
+from reporting import commands, ranks, sharing
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (cost, stacks, job, size, ranks, commands, gate, gpu)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (cost, stacks, job, size, ranks, commands, sharing, gate, gpu)}
 
 
 def main() -> None:

@@ -1,9 +1,18 @@
 """How long reports take, on small and large inputs."""
+import os
 import shutil
 from pathlib import Path
 from typing import Iterator
 
 from tools import MPIRUN, ROOT, WORKLOADS, against, lammps, report, shell, table, timed_with_memory
+
+
+def cold(command: str) -> tuple[float, float]:
+    """Every size is read from the disk, since the largest may not stay in the page cache."""
+    for file in Path("many/run").iterdir():
+        with file.open("rb") as stream:
+            os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return timed_with_memory(command)
 
 
 def ranks() -> None:
@@ -13,27 +22,58 @@ def ranks() -> None:
     def rows() -> Iterator[list[str]]:
         before = 0.0
         for count in 1000, 10_000, 100_000:
-            shell(f"simulate minute/*/*.prof many/run {count} 60")
-            seconds, memory = min(timed_with_memory("prof-report many") for _ in range(2))
+            shell(f"simulate minute/*/*.prof many/run {count} 60; sync")
+            seconds, memory = cold("prof-report many")
             verdict = against(seconds, 5, " s") if count == 10_000 else against(seconds / before, 11, "x") if before else ["", "", ""]
             yield [f"{count:,}", "first screen", f"{seconds:.2f} s", f"{memory:.0f} MiB", *verdict]
             before = seconds
             for options in ["--view ranks", "--format html", "--format pprof", "--merge -o many.prof"] if count == 10_000 else []:
-                seconds, memory = timed_with_memory(f"prof-report {options} many")
+                seconds, memory = cold(f"prof-report {options} many")
                 yield [f"{count:,}", f"`{options}`", f"{seconds:.2f} s", f"{memory:.0f} MiB", *against(seconds, 5, " s")]
             shutil.rmtree("many")
 
     table("Reports on simulated jobs of a minute", ["ranks", "report", "time", "memory", "measured", "target", ""], rows())
 
 
+def water_box() -> None:
+    """Makes GROMACS's input."""
+    Path("topol.top").write_text('#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spce.itp"\n[ system ]\nwater\n[ molecules ]\n')
+    Path("grompp.mdp").write_text("nsteps = 1000\ndt = 0.001\ncoulombtype = PME\n")
+    shell("gmx -nobackup solvate -cs spc216 -box 4 -o conf.gro -p topol.top && gmx -nobackup grompp")
+
+
+def large_binary(launcher: str) -> str:
+    """Connectome Workbench is C++, with much debug information."""
+    return f"OMP_NUM_THREADS=1 {launcher} prof-run -o input sh -c 'exec wb_command -volume-smoothing volume.nii 2 smooth-$$.nii'"
+
+
+def sharing() -> None:
+    shell("wb_command -volume-create 64 64 64 volume.nii -plumb XYZ 1 1 1 0 0 0")
+
+    def rows() -> Iterator[list[str]]:
+        for count in 1, 128:
+            shell("rm -rf input; " + large_binary(f"{MPIRUN} --bind-to none -np {count}") + "; rm smooth-*.nii")
+            recorders = report("--view ranks input")["per_rank"]
+            with_lines = sum("line" in report(f"--view lines --rank {rank} input")["lines"][0] for rank in range(count))
+            yield [str(count), str(with_lines), f"{sum(rank['profiler_seconds'] for rank in recorders):.1f} s",
+                   *(f"{pick(rank['recorder_peak_kib'] for rank in recorders) / 1024:.0f} MiB" for pick in (sum, max))]
+
+    table("Ranks of one large binary on a node", ["ranks", "with lines", "all recorders' CPU", "their memory", "the largest"], rows())
+
+
 def commands() -> None:
+    water_box()
+    shell("wb_command -volume-create 160 160 160 volume.nii -plumb XYZ 1 1 1 0 0 0")
     shell(f"gcc -O2 -g -D_GNU_SOURCE -pthread {WORKLOADS}/shares.c -o shares; gcc -O1 -g {ROOT}/bench/many_stacks.c -o many_stacks;"
           "sed 's/^2 *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt > hpccinf.txt")
     programs = {"hpcc": f"{MPIRUN} -np 2 prof-run -o input hpcc",
                 "Python": "prof-run -o input /usr/bin/python3 -c 'import json; [json.loads(json.dumps(list(range(999)))) for _ in range(30000)]'",
                 "cc1plus": f"prof-run -o input --sampling-period 250us g++ -O1 -c {ROOT}/bench/regex.cpp",
+                "GROMACS": "prof-run -o input gmx -nobackup mdrun -ntmpi 1 -ntomp 2",
+                "Connectome Workbench": large_binary(""),
+                "attached": "./shares split 2 & sleep 0.1; prof-run -o input --pid $!",
                 "64 threads": "prof-run -o input ./shares crowd 0.1 64",
-                "a million stacks": "prof-run -o input --sampling-period 50us ./many_stacks 4"}
+                "a million stacks": "prof-run -o input --sampling-period 50us ./many_stacks 55"}
     options = ["", "--view top-down", "--view bottom-up", "--view lines", "--view threads", "--format json", "--format folded", "--format pprof", "--format html"]
 
     def rows() -> Iterator[list[str]]:

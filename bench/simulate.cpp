@@ -3,6 +3,7 @@
 // as it first meets them, does its own amount of work, and calls one function from a line of its
 // own.
 #include <filesystem>
+#include <future>
 #include <iostream>
 #include <random>
 #include <span>
@@ -111,12 +112,17 @@ Status simulate(const std::string& source, const std::string& folder, int ranks,
   merger.add(std::move(*read));
   const Recording real = merger.take();
   std::filesystem::create_directories(folder);
-  for (int rank = 0; rank < ranks; ++rank) {
-    auto file = RankFile::create(folder + "/" + rank_file_name(rank), 0);
-    Status written = file ? file->append(Rank(real, rank, ranks).run(length), 0) : file.error();
-    if (!written) return written;
-  }
-  return {};
+  const auto write_every_other = [&](int first) -> Status {
+    for (int rank = first; rank < ranks; rank += 2) {
+      auto file = RankFile::create(folder + "/" + rank_file_name(rank), 0);
+      Status written = file ? file->append(Rank(real, rank, ranks).run(length), 0) : file.error();
+      if (!written) return written;
+    }
+    return {};
+  };
+  auto odd = std::async(std::launch::async, write_every_other, 1);
+  const Status even = write_every_other(0);
+  return even ? odd.get() : even;
 }
 
 }  // namespace

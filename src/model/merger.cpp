@@ -127,7 +127,7 @@ void Merger::reduce_slices(RankRecording& rank, const std::vector<StackId>& stac
     entries.insert(entries.end(), own.begin(), own.end());
   }
   rank.slices = std::move(slices);
-  rank.entries = std::vector<Entry>(entries);  // no spare capacity, for 100,000 ranks
+  rank.entries = std::move(entries);
 }
 
 void Merger::add(Recording recording) {
@@ -150,7 +150,8 @@ void Merger::add(Recording recording) {
              (work.start < selection_.from || work.start >= selection_.to);
     });
     for (GpuWork& work : rank.gpu) work.stack = stacks[work.stack];
-    merged_.ranks.push_back(std::move(rank));
+    // A copy has no spare capacity, which adds up over 100,000 ranks.
+    merged_.ranks.push_back(selection_.slices == 0 ? std::move(rank) : RankRecording(rank));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "store/loader.h"
 
+#include <malloc.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -33,11 +34,12 @@ Recording read_files(std::span<const std::string> files, const RunIndex& runs,
   return merger.take();
 }
 
-size_t usable_cpus() {
+/// Two for each CPU, so that one works while the other waits for its file.
+size_t most_readers() {
   cpu_set_t set;
   constexpr int most = 16;  // a login node is shared
   return ::sched_getaffinity(0, sizeof set, &set) == 0
-             ? static_cast<size_t>(std::min(CPU_COUNT(&set), most))
+             ? static_cast<size_t>(std::min(2 * CPU_COUNT(&set), most))
              : most;
 }
 
@@ -86,7 +88,11 @@ Result<Recording> load_runs(std::span<const Run> runs, const Selection& selectio
   }
 
   constexpr size_t files_worth_a_thread = 16;
-  const size_t readers = std::clamp<size_t>(files.size() / files_worth_a_thread, 1, usable_cpus());
+  const size_t readers = std::clamp<size_t>(files.size() / files_worth_a_thread, 1, most_readers());
+  // Or the memory of each file goes back to the kernel, only to be faulted in for the next.
+  constexpr int kept_bytes = 16 << 20;
+  for (const int setting : {M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_TOP_PAD})
+    ::mallopt(setting, kept_bytes);
   std::atomic<size_t> done = 0;
   std::vector<std::future<Recording>> parts;
   for (size_t i = 0; i < readers; ++i) {

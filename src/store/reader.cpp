@@ -18,7 +18,9 @@ constexpr std::string_view frame_magic = "\x28\xb5\x2f\xfd";
 struct Unpacker {
   std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> zstd{ZSTD_createDCtx(), ZSTD_freeDCtx};
   std::string plain;
-  pb::Chunk chunk;
+  std::vector<char> first_block = std::vector<char>(size_t{256} << 10);
+  google::protobuf::Arena arena{first_block.data(), first_block.size()};
+  pb::Chunk* chunk = nullptr;
 
   /// The size of the good chunk that starts `bytes`, or 0. Charges the work to `allowance`.
   size_t unpack(std::string_view bytes, size_t& allowance) {
@@ -32,9 +34,11 @@ struct Unpacker {
         bytes.data(), std::min(bytes.size(), ZSTD_compressBound(size) + 32));
     if (ZSTD_isError(packed) != 0) return 0;
     if (plain.size() < size) plain.resize(size);
+    arena.Reset();
+    chunk = google::protobuf::Arena::CreateMessage<pb::Chunk>(&arena);
     const bool good =
         ZSTD_decompressDCtx(zstd.get(), plain.data(), size, bytes.data(), packed) == size &&
-        chunk.ParseFromArray(plain.data(), static_cast<int>(size));
+        chunk->ParseFromArray(plain.data(), static_cast<int>(size));
     return good ? packed : 0;
   }
 };
@@ -60,7 +64,6 @@ Result<Recording> decode_recording(std::string_view bytes) {
   Recording recording;
   Decoder decoder(recording, allowance);
   thread_local Unpacker unpacker;
-  const pb::Chunk& chunk = unpacker.chunk;
   uint64_t expected = 0;
   uint64_t missing = 0;
   size_t good_end = sizeof(FileHeader);
@@ -68,10 +71,11 @@ Result<Recording> decode_recording(std::string_view bytes) {
   for (size_t at = good_end; at < bytes.size();) {
     const size_t size = unpacker.unpack(bytes.substr(at), allowance);
     if (allowance == 0) return fail("not a valid recording: it unpacks to far more than one can");
-    if (size == 0 || chunk.sequence() < expected) {
+    if (size == 0 || unpacker.chunk->sequence() < expected) {
       at = bytes.find(frame_magic, at + 1);
       continue;
     }
+    const pb::Chunk& chunk = *unpacker.chunk;
     merged = merged || (chunk.sequence() > 0 && chunk.has_header());
     if (chunk.sequence() > expected && merged) decoder.lose_rank();
     missing += chunk.sequence() - expected;

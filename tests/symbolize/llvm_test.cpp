@@ -30,7 +30,7 @@ nlohmann::json ask_llvm(const std::string& path, const std::vector<uint64_t>& ad
 using Chain = std::pair<std::vector<std::string>, std::vector<std::string>>;
 
 void add(Chain& chain, std::string_view symbol, const std::string& file, uint32_t line) {
-  chain.first.emplace_back(without_clone_suffix(symbol.substr(0, symbol.find('@'))));
+  chain.first.push_back(source_name(symbol.substr(0, symbol.find('@'))));
   chain.second.push_back(line == 0 ? "" : fmt::format("{}:{}", base_name(file), line));
 }
 
@@ -41,7 +41,7 @@ std::string explain(const SymbolTable& table, FileAddress address, const std::st
   if (name_matches(theirs, source_name(ours.name)))
     return "with a plain name for a static function";
   const auto is_alias = [&](const SymbolTable::Symbol& symbol) {
-    return symbol.start == ours.start && without_clone_suffix(symbol.name) == theirs;
+    return symbol.start == ours.start && source_name(symbol.name) == theirs;
   };
   return std::ranges::any_of(table.symbols(), is_alias) ? "with another symbol for the same code"
                                                         : "";
