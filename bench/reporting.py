@@ -54,11 +54,11 @@ def sharing() -> None:
         for count in 1, 128:
             shell("rm -rf input; " + large_binary(f"{MPIRUN} --bind-to none -np {count}") + "; rm smooth-*.nii")
             recorders = report("--view ranks input")["per_rank"]
-            with_lines = sum("line" in report(f"--view lines --rank {rank} input")["lines"][0] for rank in range(count))
+            with_lines = sum(not any("lines and inlined" in note for note in report(f"--rank {rank} input")["notes"]) for rank in range(count))
             yield [str(count), str(with_lines), f"{sum(rank['profiler_seconds'] for rank in recorders):.1f} s",
                    *(f"{pick(rank['recorder_peak_kib'] for rank in recorders) / 1024:.0f} MiB" for pick in (sum, max))]
 
-    table("Ranks of one large binary on a node", ["ranks", "with lines", "all recorders' CPU", "their memory", "the largest"], rows())
+    table("Ranks of one large binary on a node", ["ranks", "with every line", "all recorders' CPU", "their memory", "the largest"], rows())
 
 
 def commands() -> None:

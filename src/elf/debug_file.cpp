@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <vector>
+#include "base/text.h"
 
 namespace prof {
 namespace {
@@ -50,6 +51,17 @@ std::unique_ptr<ElfFile> find_debug_file(const Image& image, const ElfFile& file
     }
   }
   return nullptr;
+}
+
+DwarfHandle open_dwarf(const ElfFile* file) {
+  if (file == nullptr) return {nullptr, dwarf_end};
+  // libdw unpacks every section that has contents, and these are a third of them.
+  for (ElfFile::Section section : file->sections()) {
+    if (!starts_with_any(section.name, {".debug_loc", ".debug_mac", ".debug_pub"})) continue;
+    section.header.sh_type = SHT_NOBITS;
+    gelf_update_shdr(section.handle, &section.header);
+  }
+  return {dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr), dwarf_end};
 }
 
 std::unique_ptr<ElfFile> find_shared_debug_file(const Image& image, Dwarf* dwarf) {

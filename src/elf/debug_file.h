@@ -24,10 +24,7 @@ inline bool has_debug_section(const ElfFile* file, const std::string& name) {
 
 using DwarfHandle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;
 
-/// Null if `file` has no DWARF.
-inline DwarfHandle open_dwarf(const ElfFile* file) {
-  return {file != nullptr ? dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr) : nullptr,
-          dwarf_end};
-}
+/// Null if `file` has no DWARF. Variables' locations and macros are left out.
+DwarfHandle open_dwarf(const ElfFile* file);
 
 }  // namespace prof

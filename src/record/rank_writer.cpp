@@ -88,6 +88,11 @@ StackId RankWriter::stack_id(StackId parent, FrameId frame) {
 }
 
 RankWriter::Chain RankWriter::define_site(const Image& image, const Meaning& meaning) {
+  if (meaning.from_symbols_alone && !std::exchange(noted_missing_lines_, true)) {
+    encoder_.add_note(
+        "some lines and inlined functions are missing: the node was too busy to read the debug "
+        "information in time");
+  }
   const Chain chain{
       static_cast<uint32_t>(chains_.size()), static_cast<uint32_t>(meaning.places.size()),
       meaning.places.back().line == 0 && meaning.places.size() == 1 ? meaning.offset + 1 : 0};

@@ -47,6 +47,7 @@ class RankWriter {
   Encoder encoder_;
   Symbols& symbols_;
   bool read_sources_;
+  bool noted_missing_lines_ = false;
   IntMap<ModuleId> modules_;
   std::unordered_map<std::string, FileId> files_;
   std::unordered_map<std::string, FunctionId> functions_;

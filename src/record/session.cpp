@@ -1,5 +1,6 @@
 #include "record/session.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -25,6 +26,9 @@ void prepare_process() {
   }
   const rlimit none{};
   ::setrlimit(RLIMIT_CORE, &none);
+  // Should the node run out of memory, the kernel is to take the recorder before the program.
+  if (const auto score = Fd::open("/proc/self/oom_score_adj", O_WRONLY))
+    (void)write_all(score->get(), "1000");
   // A short time slice lets the recorder in at once on a busy core. Kernels without it ignore it.
   struct {
     uint32_t size = 48, policy = 0;

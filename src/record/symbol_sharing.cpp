@@ -14,7 +14,10 @@
 namespace prof {
 namespace {
 
-constexpr int patience_ms = 10'000;
+constexpr int patience_ms = 15'000;
+/// After waiting in vain, a recorder gets on with its file for this long.
+constexpr Nanos rest_time = 15 * second;
+constexpr std::string_view refusal = "no";
 constexpr Nanos linger_time = 5 * second;
 constexpr size_t questions_at_once = 256;
 
@@ -57,11 +60,11 @@ class Server {
       std::vector<pollfd> waiting{{listener.fd(), POLLIN, 0},
                                   {stop_by == 0 ? stop.fd() : -1, POLLIN, 0}};
       for (const PacketSocket& client : clients) waiting.push_back({client.fd(), POLLIN, 0});
-      ::poll(waiting.data(), waiting.size(), stop_by == 0 ? -1 : 500);
-      if (waiting[1].revents != 0) stop_by = now() + linger_time;
+      const bool asked = ::poll(waiting.data(), waiting.size(), stop_by == 0 ? -1 : 500) > 0;
       const pollfd* state = &waiting[2];
       clients.remove_if(
           [&](const PacketSocket& client) { return (state++)->revents != 0 && !answer(client); });
+      if (waiting[1].revents != 0 || (stop_by != 0 && asked)) stop_by = now() + linger_time;
       if (waiting[0].revents == 0) continue;
       if (auto client = listener.accept()) clients.push_back(std::move(*client));
     }
@@ -83,7 +86,7 @@ class Server {
     if (!cursor.ok()) return false;
     const Image& image = images_.image(client.peer(), mapping);
     Known& known = known_.try_emplace(&image, image).first->second;
-    if (!known.symbolizer.readable()) return false;
+    if (!known.symbolizer.readable()) return client.send({refusal}, 0);
     constexpr size_t most_answers = 20'000;
     if (known.answers.size() > most_answers) known.answers.clear();
     std::string reply;
@@ -115,7 +118,7 @@ SymbolSharing::~SymbolSharing() {
 void SymbolSharing::join() {
   auto listener = PacketSocket::listen(name_);
   auto stop = PacketSocket::pair();
-  if (listener && stop) {
+  if (listener && stop && !is_server()) {
     stop_ = std::move(*stop);
     thread_ = std::thread(
         [this, listener = std::move(*listener)] { Server().serve(listener, stop_.second); });
@@ -128,21 +131,29 @@ void SymbolSharing::join() {
   }
 }
 
-std::vector<Meaning> SymbolSharing::ask(const Image& image, std::string_view build_id,
-                                        std::span<const Question> questions) {
-  if (!std::exchange(joined_, true)) join();
+SymbolSharing::Answers SymbolSharing::ask(const Image& image, std::string_view build_id,
+                                          std::span<const Question> questions) {
   std::string about(bytes_of(uint64_t{image.inode()}));
   put(about, build_id);
   put(about, image.path());
-  std::vector<Meaning> answers;
-  while (answers.size() < questions.size() && server_.is_open()) {
+  Answers answers;
+  std::vector<Meaning>& meanings = answers.meanings;
+  constexpr int most_elections = 4;
+  for (int elections = 0; meanings.size() < questions.size() && now() >= resting_until_;) {
+    if (!server_.is_open() && ++elections > most_elections) break;
+    if (!server_.is_open()) join();
     const auto some = questions.subspan(
-        answers.size(), std::min(questions.size() - answers.size(), questions_at_once));
-    const std::string reply = server_.send({about, bytes_of_all(some)}, patience_ms)
-                                  ? server_.receive(patience_ms).value_or("")
-                                  : "";
-    if (reply.empty()) server_.close();
-    for (Cursor cursor(reply); cursor.left() > 0;) answers.push_back(unpack(cursor));
+        meanings.size(), std::min(questions.size() - meanings.size(), questions_at_once));
+    const auto reply =
+        server_.send({about, bytes_of_all(some)}, patience_ms) ? server_.receive(patience_ms) : "";
+    answers.refused = reply == refusal;
+    if (answers.refused) break;
+    if (!reply) resting_until_ = now() + rest_time;
+    if (!reply || reply->empty()) {
+      server_.close();
+      continue;
+    }
+    for (Cursor cursor(*reply); cursor.left() > 0;) meanings.push_back(unpack(cursor));
   }
   return answers;
 }

@@ -1,5 +1,6 @@
 // One recorder on a node reads a large binary's debug information for all the ranks there. The
-// first to need it takes the job. If it goes away or is slow, each of the others does its own.
+// first to need it takes the job, and if it goes away another does. Never do they all: that could
+// take the node's memory from the program.
 #pragma once
 
 #include <span>
@@ -28,15 +29,18 @@ class SymbolSharing {
 
   bool is_server() const { return thread_.joinable(); }
 
-  /// Answers for the first questions: all of them, unless the other recorder failed.
-  std::vector<Meaning> ask(const Image& image, std::string_view build_id,
-                           std::span<const Question> questions);
+  struct Answers {
+    std::vector<Meaning> meanings;  // of the first questions
+    bool refused = false;           // the other recorder cannot read this image
+  };
+  /// Unless refused, answers are missing only if the other recorder is too slow.
+  Answers ask(const Image& image, std::string_view build_id, std::span<const Question> questions);
 
  private:
   void join();
 
   std::string name_;
-  bool joined_ = false;
+  Nanos resting_until_ = 0;
   PacketSocket server_;
   std::pair<PacketSocket, PacketSocket> stop_;
   std::thread thread_;

@@ -22,14 +22,16 @@ std::vector<Meaning> Symbols::look_up(const std::vector<const Site*>& sites) {
     std::vector<SymbolSharing::Question> questions;
     for (const size_t index : indexes)
       questions.push_back({sites[index]->address, sites[index]->function_start});
-    std::vector<Meaning> answers;
-    if (sharing_ && symbolizer.readable() && symbolizer.debug_bytes() > worth_sharing) {
-      answers = sharing_->ask(*image, symbolizer.file().build_id(), questions);
-    }
+    const bool shared =
+        sharing_ && symbolizer.readable() && symbolizer.debug_bytes() > worth_sharing;
+    SymbolSharing::Answers answers;
+    if (shared) answers = sharing_->ask(*image, symbolizer.file().build_id(), questions);
     for (size_t i = 0; i < indexes.size(); ++i) {
-      meanings[indexes[i]] = i < answers.size() ? std::move(answers[i])
-                                                : symbolizer.look_up(questions[i].address,
-                                                                     questions[i].function_start);
+      meanings[indexes[i]] =
+          i < answers.meanings.size()
+              ? std::move(answers.meanings[i])
+              : symbolizer.look_up(questions[i].address, questions[i].function_start,
+                                   !shared || answers.refused);
     }
     symbolizer.release_pages();
   }

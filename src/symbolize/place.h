@@ -19,7 +19,8 @@ struct Place {
 /// The function that holds an address, then those inlined into it there.
 struct Meaning {
   std::vector<Place> places;
-  uint32_t offset = 0;  // from the function's start
+  uint32_t offset = 0;              // from the function's start
+  bool from_symbols_alone = false;  // though there may be debug information
 };
 
 }  // namespace prof

@@ -123,14 +123,15 @@ const SymbolTable::Symbol* Symbolizer::jumping_to(FileAddress function_start) {
   return found;
 }
 
-Meaning Symbolizer::look_up(FileAddress address, FileAddress function_start) {
-  Meaning meaning;
+Meaning Symbolizer::look_up(FileAddress address, FileAddress function_start, bool use_dwarf) {
+  Meaning meaning{.from_symbols_alone = !use_dwarf};
   const SymbolTable::Symbol* symbol = nullptr;
   if (readable()) {
     symbol = symbols()->at(address);
     if (symbol != nullptr) function_start = symbol->start;
     if (symbol == nullptr) symbol = jumping_to(function_start);
-    if (DebugInfo* debug = debug_info()) meaning.places = debug->places(address);
+    if (DebugInfo* debug = use_dwarf ? debug_info() : nullptr)
+      meaning.places = debug->places(address);
   }
   meaning.offset = static_cast<uint32_t>(raw(address) - raw(function_start));
   if (meaning.places.empty()) meaning.places.emplace_back();

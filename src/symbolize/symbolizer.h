@@ -26,7 +26,7 @@ class Symbolizer {
   size_t debug_bytes() const;
 
   /// Always has a place. Code outside every symbol is named for the image and `function_start`.
-  Meaning look_up(FileAddress address, FileAddress function_start);
+  Meaning look_up(FileAddress address, FileAddress function_start, bool use_dwarf = true);
 
   /// Call after some look-ups, to keep the files out of our memory.
   void release_pages() const;

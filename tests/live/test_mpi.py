@@ -1,8 +1,10 @@
 """Real launchers."""
+import os
 import shutil
+import signal
 
 import pytest
-from conftest import OPEN_MPI, WORKLOADS, needs
+from conftest import OPEN_MPI, WORKLOADS, children_of, needs, wait_until
 
 LAUNCHERS = {"openmpi": OPEN_MPI, "mpich": "mpirun.mpich"}
 
@@ -148,3 +150,35 @@ def test_hpcc(lab):
         pytest.skip("hpcc's example input is not installed")
     lab.run(f"{OPEN_MPI} -np 2 prof-run hpcc", timeout=300)
     assert lab.completeness() > 99.5 and lab.report("--view mpi")["mpi_calls"]
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+def test_one_recorder_reads_large_debug_information_for_the_node(lab, blow):
+    """If it dies another takes over, and if it stalls the others do without; never do all read."""
+    types = "".join(f"struct s{n} {{ int a, b, c, d; }};\n" for n in range(40000))
+    lab.run("cat > types.c", stdin=None, input=types)
+    lab.run(f"gcc -O2 -g -fno-eliminate-unused-debug-types -D_GNU_SOURCE -pthread types.c {lab.home}/sources/shares.c -o large")
+
+    def start(rank):
+        return lab.start("prof-run --run-id job ./large split 2.5", env={"PMI_RANK": str(rank), "PMI_SIZE": "4"})
+
+    def readers():
+        return sum("prof-run-symbols" in line and line.split()[3] == "00010000" for line in open("/proc/net/unix"))
+
+    first = start(0)
+    wait_until(readers)
+    reader = children_of(first.pid)["prof-recorder"]
+    os.kill(reader, blow)
+    try:
+        others = [start(rank) for rank in (1, 2, 3)]
+        wait_until(readers)
+        assert [other.wait(60) for other in others] == [0, 0, 0]
+    finally:
+        if blow == signal.SIGSTOP:
+            os.kill(reader, signal.SIGKILL)
+    assert first.wait(60) == 0
+    for rank in 1, 2, 3:
+        view = lab.report(f"--view lines --rank {rank}")
+        assert not view["warnings"] and lab.stacks(f"--rank {rank}").share("main", "sixty") > 40
+        assert ("line" in view["lines"][0]) == (blow == signal.SIGKILL)
+        assert any("too busy" in note for note in view["notes"]) == (blow == signal.SIGSTOP)
