@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/path_tree.h"
 
 namespace prof {
 
@@ -18,23 +19,19 @@ std::vector<Weight> subtree_weights(const Profile& profile) {
 
 Costs routine_costs(const Profile& profile) {
   const auto& nodes = profile.nodes;
-  std::vector<NodeId> first_child(nodes.size());
-  std::vector<NodeId> sibling(nodes.size());
-  for (NodeId node = 1; node < nodes.size(); ++node)
-    sibling[node] = std::exchange(first_child[nodes[node].parent], node);
-
+  const Children children(nodes.size(), [&](NodeId id) { return nodes[id].parent; });
   const std::vector<Weight> below = subtree_weights(profile);
   Costs costs{std::vector<Weight>(profile.routines.size()),
               std::vector<Weight>(profile.routines.size())};
   std::vector<uint32_t> on_stack(profile.routines.size());
-  for (NodeId node = first_child[0]; node != 0;) {
+  for (NodeId node = children.first[0]; node != 0;) {
     const RoutineId routine = nodes[node].routine;
     costs.self[routine] += profile.self[node];
     if (on_stack[routine]++ == 0) costs.total[routine] += below[node];
-    NodeId next = first_child[node];
+    NodeId next = children.first[node];
     for (; next == 0 && node != 0; node = nodes[node].parent) {
       --on_stack[nodes[node].routine];
-      next = sibling[node];
+      next = children.next[node];
     }
     node = next;
   }

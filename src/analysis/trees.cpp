@@ -5,6 +5,7 @@
 
 #include "analysis/totals.h"
 #include "base/result.h"
+#include "model/path_tree.h"
 
 namespace prof {
 namespace {
@@ -54,18 +55,15 @@ class Descent {
   Descent(const Profile& profile, bool call_sites)
       : profile_(profile),
         below_(subtree_weights(profile)),
-        children_(profile.nodes.size()),
-        call_sites_(call_sites) {
-    for (NodeId node = 1; node < children_.size(); ++node)
-      children_[profile.nodes[node].parent].push_back(node);
-  }
+        children_(profile.nodes.size(), [&](NodeId id) { return profile.nodes[id].parent; }),
+        call_sites_(call_sites) {}
   Branch root() const { return {.weight = below_[0], .members = {{0, below_[0]}}}; }
 
   std::vector<Branch> operator()(Branch& branch) const {
     Brancher brancher;
     for (size_t i = 0; i < branch.members.size(); ++i) {
       const NodeId node = branch.members[i].first;
-      for (const NodeId child : children_[node]) {
+      for (NodeId child = children_.first[node]; child != 0; child = children_.next[child]) {
         const RoutineId routine = profile_.nodes[child].routine;
         if (routine == branch.routine) {
           branch.members.emplace_back(child, 0);
@@ -81,7 +79,7 @@ class Descent {
  private:
   const Profile& profile_;
   std::vector<Weight> below_;
-  std::vector<std::vector<NodeId>> children_;
+  Children children_;
   bool call_sites_;
 };
 
@@ -147,12 +145,16 @@ Table bottom_up_view(const Profile& profile, const TreeOptions& options) {
     if (profile.self[node] != 0) root.members.emplace_back(node, profile.self[node]);
   }
   return tree_table(profile, std::move(root), options, false, [&](const Branch& branch) {
-    std::map<NodeId, Weight> next;
+    Members next;
     for (const auto& [node, weight] : branch.members)
-      next[branch.depth == 0 ? node : caller[node]] += weight;
-    next.erase(0);
+      next.emplace_back(branch.depth == 0 ? node : caller[node], weight);
+    std::sort(next.begin(), next.end());
     Brancher brancher;
-    for (const auto& [node, weight] : next) {
+    for (auto member = next.begin(); member != next.end();) {
+      const NodeId node = member->first;
+      Weight weight = 0;
+      for (; member != next.end() && member->first == node; ++member) weight += member->second;
+      if (node == 0) continue;
       brancher.add(nodes[node].routine,
                    options.call_sites && branch.depth > 0 ? location_of(profile, node) : "", node,
                    weight);

@@ -14,6 +14,7 @@ struct BareFrame {
   };
   Kind kind = Kind::unknown;
   int pushed = 0;
+  int pushed_register = -1;  // that the first push saved, if the code has changed it since
 };
 
 }  // namespace prof::arch

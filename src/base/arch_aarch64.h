@@ -67,6 +67,8 @@ inline constexpr bool can_restart_calls = false;
 inline bool restart_call(user_regs_struct& /*r*/) { return false; }
 
 /// `code` starts at the sampled instruction.
+inline BareFrame bare_caller(std::string_view /*code*/) { return {}; }
+
 inline BareFrame bare_frame(std::string_view code, bool in_plt) {
   constexpr uint32_t ret = 0xd65f03c0;
   const bool leaf = in_plt || Cursor(code).read<uint32_t>() == ret;

@@ -85,6 +85,16 @@ inline BareFrame bare_frame(std::string_view code, bool in_plt) {
   return {at_stub ? Kind::leaf : Kind::unknown};
 }
 
+/// `code` starts at a return address. GCC's start-up file has no rules for the function that runs a
+/// library's destructors, which goes on: call; movb $1, done; pop rbp; ret.
+inline BareFrame bare_caller(std::string_view code) {
+  constexpr int rbp = 6;
+  const bool runs_destructors = code.size() >= 14 && code[0] == '\xe8' &&
+                                code.substr(5, 2) == "\xc6\x05" &&
+                                code.substr(11, 3) == "\x01\x5d\xc3";
+  return runs_destructors ? BareFrame{BareFrame::Kind::leaf, 8, rbp} : BareFrame{};
+}
+
 /// The table slot that the PLT stub at `address` jumps through, or 0.
 inline uint64_t plt_slot(std::string_view code, uint64_t address) {
   size_t at = code.starts_with(end_branch) ? end_branch.size() : 0;

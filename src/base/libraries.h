@@ -18,6 +18,8 @@ inline bool is_c_runtime(std::string_view path) {
                                            "ld-2.", "libpthread", "libmvec", "[vdso]"});
 }
 
+inline bool is_loader(std::string_view path) { return base_name(path).starts_with("ld-"); }
+
 inline bool is_mpi_library(std::string_view path) {
   return starts_with_any(base_name(path), {"libmpi.", "libmpi_", "libmpich", "libmpifort",
                                            "libmpicxx", "libmpiwrapper"});

@@ -7,24 +7,28 @@
 #include "analysis/table.h"
 #include "analysis/totals.h"
 #include "model/interning.h"
+#include "model/path_tree.h"
 
 namespace prof {
 
 Comparison::Tree joint_tree(const Evidence& evidence) {
   Comparison::Tree all;
-  IntMap<uint32_t> ids;
+  PathTree paths;
   for (size_t side = 0; side < 2; ++side) {
     const Profile& profile = *evidence.sides[side];
     std::vector<uint32_t> joint(profile.nodes.size());
     for (NodeId id = 1; id < joint.size(); ++id) {
       const uint32_t parent = joint[profile.nodes[id].parent];
       const FunctionKey key = evidence.matching.key[side][id];
-      joint[id] = all.routines[parent] == key ? parent : intern(ids, pair_key(parent, key), [&] {
+      const auto [path, is_new] =
+          all.routines[parent] == key ? std::pair(parent, false) : paths.child(parent, key);
+      joint[id] = path;
+      if (is_new) {
         all.parents.push_back(parent);
+        all.routines.push_back(key);
         all.base.push_back(0);
         all.changed.push_back(0);
-        return append(all.routines, key);
-      });
+      }
       (side == 0 ? all.base : all.changed)[joint[id]] +=
           static_cast<double>(profile.self[id]) / evidence.repeats[side];
     }

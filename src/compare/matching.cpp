@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "analysis/totals.h"
 #include "model/interning.h"
@@ -14,14 +13,14 @@ namespace {
 constexpr int reach = 4;
 
 /// Each function with each of its nearest callers.
-std::set<uint64_t> call_pairs(const Profile& profile, const std::vector<Weight>& below,
-                              const std::vector<FunctionKey>& key) {
-  std::set<uint64_t> pairs;
+IntMap<bool> call_pairs(const Profile& profile, const std::vector<Weight>& below,
+                        const std::vector<FunctionKey>& key) {
+  IntMap<bool> pairs;
   for (NodeId id = 1; id < profile.nodes.size(); ++id) {
     NodeId caller = id;
     for (int step = 0; step < reach && caller != 0 && below[id] > 0; ++step) {
       caller = profile.nodes[caller].parent;
-      pairs.insert(pair_key(key[caller], key[id]));
+      pairs[pair_key(key[caller], key[id])] = true;
     }
   }
   return pairs;
@@ -35,7 +34,7 @@ Matching match(const Profile& base, const Profile& changed) {
   matching.names.emplace_back();
   std::map<std::string, FunctionKey> keys{{"", 0}};
   std::array<std::vector<Weight>, 2> below;
-  std::array<std::set<uint64_t>, 2> pairs;
+  std::array<IntMap<bool>, 2> pairs;
   for (size_t side = 0; side < 2; ++side) {
     const Profile& profile = *sides[side];
     std::vector<FunctionKey> of_routine;

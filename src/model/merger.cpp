@@ -67,8 +67,9 @@ std::vector<StackId> Merger::add_stacks(const Tables& tables, const std::vector<
   stacks.reserve(tables.stacks.size());
   for (const Stack& stack : std::span(tables.stacks).subspan(1)) {
     const Stack ours{stacks[stack.parent], frames[stack.frame]};
-    stacks.push_back(intern(stacks_, pair_key(ours.parent, ours.frame),
-                            [&] { return append(merged_.tables.stacks, ours); }));
+    const auto [id, is_new] = stacks_.child(ours.parent, ours.frame);
+    if (is_new) merged_.tables.stacks.push_back(ours);
+    stacks.push_back(id);
   }
   position_.resize(merged_.tables.stacks.size());
   return stacks;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "model/interning.h"
+#include "model/path_tree.h"
 #include "model/recording.h"
 
 namespace prof {
@@ -45,7 +46,7 @@ class Merger {
   Recording merged_;
   std::unordered_map<std::string, uint32_t> modules_, files_, functions_;
   tsl::robin_map<Frame, FrameId, FrameHash> frames_;
-  IntMap<StackId> stacks_;
+  PathTree stacks_;
   std::vector<uint32_t> position_;  // of each stack in the slice being built
   std::string key_;
 };

@@ -67,6 +67,7 @@ std::vector<FunctionTraits> name_routines(const Tables& tables, const Shape& sha
     FunctionTraits traits{.openmp = is_openmp_runtime(path),
                           .openmp_wait = is_openmp_wait(name),
                           .libc = is_c_runtime(path),
+                          .loader = is_loader(path),
                           .mpi = mpi_call || is_mpi_library(path) || is_mpi_support(path),
                           .outlined = is_outlined_region(function.symbol)};
     Routine routine{mpi_call.value_or(name), printable(base_name(path)), function.file,

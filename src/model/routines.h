@@ -10,6 +10,7 @@ struct FunctionTraits {
   bool openmp = false;  // in the OpenMP runtime
   bool openmp_wait = false;
   bool libc = false;
+  bool loader = false;
   bool mpi = false;
   bool outlined = false;
   bool focused = false;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/merger.h"
+#include "model/path_tree.h"
 #include "model/routines.h"
 
 namespace prof {
@@ -10,7 +11,7 @@ namespace {
 struct NodeHash {
   size_t operator()(const Node& node) const {
     const MixHash mix;
-    return mix(mix(pair_key(node.parent, node.routine)) + pair_key(node.line, node.offset));
+    return mix(mix(pair_key(node.file, node.routine)) + pair_key(node.line, node.offset));
   }
 };
 
@@ -18,12 +19,18 @@ class TreeBuilder {
  public:
   explicit TreeBuilder(std::vector<Node>& nodes) : nodes_(nodes) {}
   NodeId add(const Node& node) {
-    return intern(ids_, node, [&] { return append(nodes_, node); });
+    Node label = node;
+    label.parent = 0;
+    const auto [id, is_new] =
+        paths_.child(node.parent, labels_.try_emplace(label, labels_.size()).first->second);
+    if (is_new) nodes_.push_back(node);
+    return id;
   }
 
  private:
   std::vector<Node>& nodes_;
-  tsl::robin_map<Node, NodeId, NodeHash> ids_;
+  tsl::robin_map<Node, uint32_t, NodeHash> labels_;
+  PathTree paths_;
 };
 
 constexpr NodeId dropped = ~NodeId{0};
@@ -67,6 +74,7 @@ class Shaper {
         traits_(name_routines(tables, shape, profile.routines)),
         states_(1) {
     states_.reserve(tables.stacks.size());
+    profile.nodes.reserve(tables.stacks.size() + tables.stacks.size() / 8);
     for (const Stack& stack : std::span(tables.stacks).subspan(1))
       states_.push_back(descend(states_[stack.parent], stack.frame));
     leaves_.assign(states_.size(), 0);
@@ -87,6 +95,7 @@ class Shaper {
     bool in_mpi = false;
     bool in_openmp = false;
     bool waiting = false;  // if the stack ends here, inside the OpenMP runtime
+    bool in_loader = false;
     bool focused = false;
     bool ignored = false;
   };
@@ -139,13 +148,14 @@ class Shaper {
     const bool left_openmp = state.in_openmp && !traits.openmp && !traits.libc;
     bool hidden = state.in_mpi && !shape_.mpi_internals;
     if (traits.openmp && !state.in_openmp) {
-      state.waiting = traits.openmp_wait;
+      state.waiting = traits.openmp_wait && !state.in_loader;  // not its constructors
       hidden = hidden || (state.waiting && !shape_.openmp_internals);
     } else if (state.in_openmp && !left_openmp) {
       hidden = hidden || !shape_.openmp_internals;
     }
     state.in_openmp = !left_openmp && (state.in_openmp || traits.openmp);
     state.in_mpi = state.in_mpi || traits.mpi;
+    state.in_loader = traits.loader;
     if (hidden) {
       state.focused = state.focused || traits.focused;
       state.ignored = state.ignored || traits.ignored;
@@ -194,17 +204,15 @@ Profile make_profile(Recording recording, const Shape& shape) {
 void prune(Profile& profile, Weight least) {
   const std::vector<Node> old = std::exchange(profile.nodes, {Node{}});
   // A branch's size does not depend on which line its callers were at.
-  IntMap<NodeId> path_ids;
-  std::vector<NodeId> path_of(old.size());
-  for (NodeId id = 1; id < old.size(); ++id) {
-    path_of[id] =
-        path_ids.try_emplace(pair_key(path_of[old[id].parent], old[id].routine), id).first->second;
-  }
+  PathTree paths;
+  std::vector<uint32_t> path_of(old.size());
   std::vector<Weight> total(old.size());
-  for (auto id = static_cast<NodeId>(old.size() - 1); id > 0; --id) {
+  for (NodeId id = 1; id < old.size(); ++id) {
+    path_of[id] = paths.child(path_of[old[id].parent], old[id].routine).first;
     total[path_of[id]] += profile.self[id];
-    if (path_of[id] == id) total[path_of[old[id].parent]] += total[id];
   }
+  for (auto path = static_cast<uint32_t>(paths.size() - 1); path > 0; --path)
+    total[paths.parent(path)] += total[path];
 
   TreeBuilder tree(profile.nodes);
   std::vector<NodeId> moved(old.size());

@@ -1,7 +1,8 @@
 #include "output/folded.h"
 
 #include <algorithm>
-#include <map>
+
+#include "model/path_tree.h"
 
 namespace prof {
 
@@ -13,37 +14,41 @@ void write_folded(std::ostream& out, const Profile& profile) {
     std::string& name = names.emplace_back(routine.name);
     std::replace(name.begin(), name.end(), ';', ':');
   }
-  struct Frame {
-    Weight weight = 0;
-    std::map<std::string_view, uint32_t> callees;
-  };
-  std::vector<Frame> frames(1);
-  std::vector<uint32_t> frame_of(profile.nodes.size());
+  std::vector<std::string_view> sorted(names.begin(), names.end());
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<uint32_t> labels;
+  labels.reserve(names.size());
+  for (const std::string& name : names)
+    labels.push_back(static_cast<uint32_t>(std::lower_bound(sorted.begin(), sorted.end(), name) -
+                                           sorted.begin()));
+
+  PathTree paths;
+  std::vector<uint32_t> path_of(profile.nodes.size());
+  std::vector<Weight> weights(profile.nodes.size());
   for (NodeId id = 1; id < profile.nodes.size(); ++id) {
     const Node& node = profile.nodes[id];
-    const auto [callee, is_new] =
-        frames[frame_of[node.parent]].callees.try_emplace(names[node.routine], frames.size());
-    frame_of[id] = callee->second;
-    if (is_new) frames.emplace_back();
-    frames[frame_of[id]].weight += profile.self[id];
+    path_of[id] = paths.child(path_of[node.parent], labels[node.routine]).first;
+    weights[path_of[id]] += profile.self[id];
   }
 
+  const Children children(paths.size(), [&](uint32_t id) { return paths.parent(id); });
   struct Pending {
-    uint32_t frame;
-    std::string_view name;
+    uint32_t path;
     size_t prefix;
   };
   std::string line;
-  for (std::vector<Pending> pending{{0, "", 0}}; !pending.empty();) {
-    const auto [index, name, prefix] = pending.back();
+  for (std::vector<Pending> pending{{0, 0}}; !pending.empty();) {
+    const auto [path, prefix] = pending.back();
     pending.pop_back();
     line.resize(prefix);
-    line.append(prefix == 0 ? "" : ";").append(name);
-    const Frame& frame = frames[index];
-    if (frame.weight > 0) out << line << ' ' << frame.weight << '\n';
-    for (auto callee = frame.callees.rbegin(); callee != frame.callees.rend(); ++callee) {
-      pending.push_back({callee->second, callee->first, line.size()});
-    }
+    if (path != 0) line.append(prefix == 0 ? "" : ";").append(sorted[paths.label(path)]);
+    if (weights[path] > 0) out << line << ' ' << weights[path] << '\n';
+    const auto others = static_cast<ptrdiff_t>(pending.size());
+    for (uint32_t child = children.first[path]; child != 0; child = children.next[child])
+      pending.push_back({child, line.size()});
+    std::sort(pending.begin() + others, pending.end(), [&](const Pending& a, const Pending& b) {
+      return paths.label(a.path) > paths.label(b.path);
+    });
   }
 }
 

@@ -9,6 +9,7 @@
 #include <future>
 
 #include "base/arch.h"
+#include "base/libraries.h"
 #include "base/text.h"
 #include "model/names.h"
 #include "model/shape.h"
@@ -123,7 +124,7 @@ void CallCounter::follow_startup() {
 bool CallCounter::look_at_new_code(uint64_t pc) {
   bool in_loader = false;
   for (const CodeMapping& mapping : proc::code_mappings(program_)) {
-    if (pc - mapping.start < mapping.size) in_loader = base_name(mapping.path).starts_with("ld-");
+    if (pc - mapping.start < mapping.size) in_loader = is_loader(mapping.path);
     if (!mapping.path.starts_with('/') ||
         std::find(searched_.begin(), searched_.end(), mapping.start) != searched_.end())
       continue;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/file.h"
+#include "base/libraries.h"
 
 namespace prof {
 namespace {
@@ -58,6 +59,21 @@ Rule signal_frame_rule() {
   return compact(std::move(rule));
 }
 
+Rule bare_rule(const arch::BareFrame& bare) {
+  if (bare.kind == arch::BareFrame::Kind::unknown) return {};
+  Rule rule = of_kind(bare.kind == arch::BareFrame::Kind::leaf ? Rule::Kind::simple
+                                                               : Rule::Kind::after_clone);
+  rule.cfa_register = arch::sp;
+  rule.cfa_offset = arch::call_pushes + bare.pushed;
+  rule.return_offset = -arch::call_pushes;
+  for (size_t i = 0; i < arch::callee_saved.size(); ++i) {
+    if (static_cast<int>(arch::callee_saved[i]) != bare.pushed_register) continue;
+    rule.saved_mask = static_cast<decltype(rule.saved_mask)>(1U << i);
+    rule.saved[i] = -arch::call_pushes - 8;
+  }
+  return rule;
+}
+
 bool has_debug_frame(const ElfFile* file) { return has_debug_section(file, "frame"); }
 
 }  // namespace
@@ -95,11 +111,12 @@ Rule RuleReader::recognised(FileAddress address, bool interrupted) const {
   if (!file_) return {};
   // The dynamic loader's entry code has no rules, and runs every library's constructors.
   constexpr uint64_t entry_code_size = 80;
-  const bool loader = image_ != nullptr && base_name(image_->path()).starts_with("ld-");
+  const bool loader = image_ != nullptr && is_loader(image_->path());
   if (loader && raw(address) - raw(file_->entry()) < entry_code_size) {
     return of_kind(Rule::Kind::thread_entry);
   }
-  if (!interrupted) return {};
+  if (!interrupted)
+    return bare_rule(arch::bare_caller(file_->bytes_at(FileAddress{raw(address) + 1})));
 
   // A PLT's first entries call the resolver, with a stack that differs from linker to linker.
   constexpr uint64_t resolver_size = 32;
@@ -116,13 +133,7 @@ Rule RuleReader::recognised(FileAddress address, bool interrupted) const {
     if (section != nullptr && section->header.sh_addr == raw(address))
       bare = {arch::BareFrame::Kind::leaf};
   }
-  if (bare.kind == arch::BareFrame::Kind::unknown) return {};
-  Rule rule = of_kind(bare.kind == arch::BareFrame::Kind::leaf ? Rule::Kind::simple
-                                                               : Rule::Kind::after_clone);
-  rule.cfa_register = arch::sp;
-  rule.cfa_offset = arch::call_pushes + bare.pushed;
-  rule.return_offset = -arch::call_pushes;
-  return rule;
+  return bare_rule(bare);
 }
 
 }  // namespace prof

@@ -154,3 +154,9 @@ def test_debuginfod_is_never_asked(lab):
     trace = lab.run(f"strace -f -e trace=socket sh -c 'prof-run {program} && prof-report'",
                     env={"DEBUGINFOD_URLS": "http://127.0.0.1:9"}, root=IS_ROOT).stderr
     assert "recorded" in trace and "AF_INET" not in trace
+
+
+def test_a_librarys_destructors(lab):
+    lab.run("cat > late.cpp", stdin=None, input="struct Late { ~Late() { for (volatile long i = 0; i < 300000000; i = i + 1); } } late;")
+    lab.run("g++ -O1 -fno-inline -shared -fPIC late.cpp -o late.so; echo 'int main() {}' | gcc -xc - -xnone -Wl,--no-as-needed ./late.so")
+    assert lab.record("./a.out").share("exit", "Late::~Late") > 80
