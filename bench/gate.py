@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 from typing import Iterator
 
-from tools import ROOT, WORKLOADS, lammps, report, shell, table, timed
+from tools import MPIRUN, ROOT, WORKLOADS, lammps, report, shell, table, timed
 
-BASE_RUNS, SLOW_RUNS, COMPARISONS = 14, 7, 100
+BASE_RUNS, SLOW_RUNS, COMPARISONS = 20, 10, 100
 
 # Streams through memory for a random time, then rests for one.
 LOAD = """
@@ -34,6 +34,16 @@ def programs() -> Iterator[tuple[str, str, str, str]]:
     turns = int(0.05 * report("trial")["cpu_seconds"] * turns_a_second / 100)
     preload = "env LD_PRELOAD=./slow.so EXTRA_TURNS={} prof-run -o OUT " + lammps(100)
     yield "LAMMPS", preload.format(0), preload.format(turns), "LAMMPS_NS::FixNVE::final_integrate"
+
+    def heat(folder: str, turns: int) -> str:
+        shell(f"echo 'KERNEL(extra_)' | gcc -O2 -falign-loops=32 -include {WORKLOADS}/spin.h -c -xc - -o extra.o;"
+              f"sed 's/^    call diffuse(t)/&; call extra(%val({turns}_8))/' {ROOT}/examples/heat.f90 > heat.f90;"
+              f"mpifort.openmpi -O2 -g heat.f90 extra.o -o {folder}/heat")
+        return f"{MPIRUN} -np 2 prof-run -o OUT {folder}/heat"
+
+    shell(heat("old", 0).replace("OUT", "trial"))
+    turns = int(0.05 * report("trial")["cpu_seconds"] * turns_a_second / (2 * 20000))
+    yield "examples/heat.f90 on two ranks", heat("old", 0), heat("new", turns), "extra_"
 
 
 def compare(base: list[Path], new: list[Path]) -> str:

@@ -2,7 +2,6 @@
 import argparse
 import os
 import tempfile
-from contextlib import nullcontext
 
 from gate import gate
 from recording import cost, gpu, job, size, stacks
@@ -18,9 +17,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"unknown benchmark: {', '.join(unknown)}")
-    with nullcontext(arguments.keep) if arguments.keep else tempfile.TemporaryDirectory(prefix="prof-run-bench-") as folder:
-        os.makedirs(str(folder), exist_ok=True)
-        os.chdir(str(folder))
+    with tempfile.TemporaryDirectory(prefix="prof-run-bench-") as scratch:
+        os.makedirs(arguments.keep or scratch, exist_ok=True)
+        os.chdir(arguments.keep or scratch)
         for name in arguments.names or BENCHMARKS:
             BENCHMARKS[name]()
 

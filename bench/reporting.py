@@ -55,8 +55,9 @@ def sharing() -> None:
             shell("rm -rf input; " + large_binary(f"{MPIRUN} --bind-to none -np {count}") + "; rm smooth-*.nii")
             recorders = report("--view ranks input")["per_rank"]
             with_lines = sum(not any("lines and inlined" in note for note in report(f"--rank {rank} input")["notes"]) for rank in range(count))
+            peaks = [rank["recorder_peak_kib"] / 1024 for rank in recorders]
             yield [str(count), str(with_lines), f"{sum(rank['profiler_seconds'] for rank in recorders):.1f} s",
-                   *(f"{pick(rank['recorder_peak_kib'] for rank in recorders) / 1024:.0f} MiB" for pick in (sum, max))]
+                   f"{sum(peaks):.0f} MiB", f"{max(peaks):.0f} MiB"]
 
     table("Ranks of one large binary on a node", ["ranks", "with every line", "all recorders' CPU", "their memory", "the largest"], rows())
 
@@ -74,7 +75,8 @@ def commands() -> None:
                 "attached": "./shares split 2 & sleep 0.1; prof-run -o input --pid $!",
                 "64 threads": "prof-run -o input ./shares crowd 0.1 64",
                 "a million stacks": "prof-run -o input --sampling-period 50us ./many_stacks 55"}
-    options = ["", "--view top-down", "--view bottom-up", "--view lines", "--view threads", "--format json", "--format folded", "--format pprof", "--format html"]
+    options = ["", *(f"--view {view}" for view in ("top-down", "bottom-up", "lines", "threads")),
+               *(f"--format {form}" for form in ("json", "folded", "pprof", "html"))]
 
     def rows() -> Iterator[list[str]]:
         for name, command in programs.items():
@@ -84,4 +86,5 @@ def commands() -> None:
             yield [name, f"{summary['samples']:,}", f"{100 * summary['profiler_seconds'] / summary['cpu_seconds']:.1f}%",
                    f"{summary['per_rank'][0]['recorder_peak_kib'] / 1024:.0f} MiB", *(f"{1000 * time:.0f}" for time in times)]
 
-    table("Each report, in milliseconds", ["program", "samples", "recorder CPU", "recorder memory", "screen", *(o.split()[1] for o in options[1:]), "diff"], rows())
+    table("Each report, in milliseconds",
+          ["program", "samples", "recorder CPU", "recorder memory", "screen", *(o.split()[1] for o in options[1:]), "diff"], rows())

@@ -18,7 +18,7 @@ template <class Map, class Key, class Define>
 auto intern(Map& ids, const Key& key, Define define) {
   const auto found = ids.find(key);
   if (found != ids.end()) return found->second;
-  const auto id = define();
+  auto id = define();
   ids.emplace(key, id);
   return id;
 }

@@ -17,7 +17,7 @@ std::string field(const Cell& cell, const Column& column, bool is_time) {
   const auto* text = std::get_if<std::string>(&cell);
   if (text == nullptr) return "";
   // A spreadsheet would run these as formulas.
-  const std::string safe = starts_with_any(trim(*text), {"=", "+", "-", "@"}) ? "'" + *text : *text;
+  std::string safe = starts_with_any(trim(*text), {"=", "+", "-", "@"}) ? "'" + *text : *text;
   if (safe.find_first_of(",;\"\n") == std::string::npos) return safe;
   std::string quoted = "\"";
   for (const char c : safe) quoted.append(c == '"' ? 2 : 1, c);

@@ -52,11 +52,12 @@ std::vector<Field> summary_fields(const Summary& s) {
           {"notes", s.notes}};
 }
 
-void write_json(std::ostream& out, std::vector<Field> fields, const std::vector<Table>& tables,
-                bool is_time) {
+void write_json(std::ostream& out, const std::vector<Field>& fields,
+                const std::vector<Table>& tables, bool is_time) {
   // Row by row, so that a million of them are never all in memory as objects.
   const char* separator = "{\n  ";
-  for (auto& [key, value] : fields) {
+  for (Field field : fields) {
+    auto& [key, value] = field;
     if (key == "notes") {
       auto& notes = std::get<std::vector<std::string>>(value);
       for (const Table& table : tables)

@@ -14,7 +14,7 @@ using Field = std::pair<std::string,
 std::vector<Field> summary_fields(const Summary& summary);
 
 /// One object: the fields, then each table's rows under its key.
-void write_json(std::ostream& out, std::vector<Field> fields, const std::vector<Table>& tables,
-                bool is_time);
+void write_json(std::ostream& out, const std::vector<Field>& fields,
+                const std::vector<Table>& tables, bool is_time);
 
 }  // namespace prof

@@ -72,7 +72,8 @@ void Decoder::add_header(const pb::Chunk& chunk) {
           "its rank is out of range");
   require(in.period() <= most_amount && in.started() >= 0 && in.started() < int64_t{1} << 62,
           "an amount is out of range");
-  const auto words = static_cast<size_t>(in.command_size() + in.thread_settings_size());
+  const auto words =
+      static_cast<size_t>(in.command_size()) + static_cast<size_t>(in.thread_settings_size());
   if (!afford(1, sizeof(RankRecording) + words * sizeof(std::string))) return;
   recording_.ranks.emplace_back().header = {.run = printable(in.run()),
                                             .series = printable(in.series()),

@@ -27,7 +27,8 @@ Recording read_files(std::span<const std::string> files, const RunIndex& runs,
     });
     if (foreign > 0 && recording.ranks.empty())
       recording.damage = {"belongs to another run, and is left out"};
-    for (std::string& problem : recording.damage) problem = printable(file + ": " + problem);
+    for (std::string& problem : recording.damage)
+      problem = printable(fmt::format("{}: {}", file, problem));
     merger.add(std::move(recording));
     ++done;
   }

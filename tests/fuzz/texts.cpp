@@ -19,8 +19,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   fortran_loops(lines);
   c_loops(lines);
   parse_build_log(input);
-  [[maybe_unused]] const auto results =
-      std::tuple(parse_gcc_record(input), parse_clang_record(input), parse_gmon(input),
-                 parse_duration(input, 1), NumberSet::parse(input));
+  (void)parse_gcc_record(input);
+  (void)parse_clang_record(input);
+  (void)parse_gmon(input);
+  (void)parse_duration(input, 1);
+  (void)NumberSet::parse(input);
   return 0;
 }

@@ -31,6 +31,7 @@ TEST_CASE("records come whole and in order from rings that wrap") {
   std::vector<Ring> rings;
   std::vector<Ring*> all;
   rings.reserve(3);
+  all.reserve(3);
   for (int i = 0; i < 3; ++i)
     all.push_back(&rings.emplace_back(std::move(*Ring::map(-1, 4096, Ring::Source::cpu))));
   RingMerger merger;

@@ -1,6 +1,10 @@
 // The flame graph, with callers on top.
 
-/** A context in CSS pixels. @param {HTMLCanvasElement} canvas @param {number} height */
+/**
+ * A context in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} height
+ */
 function prepareCanvas(canvas, height) {
   canvas.style.height = `${height}px`;
   canvas.width = canvas.clientWidth * devicePixelRatio;
@@ -43,7 +47,11 @@ function matchedShare(shown) {
   return formatShare(matched, shown.branches[0].total);
 }
 
-/** The frames that are wide enough to see, from `zoom` down. @param {Branch} zoom @param {number} width */
+/**
+ * The frames that are wide enough to see, from `zoom` down.
+ * @param {Branch} zoom
+ * @param {number} width
+ */
 function layOutFlame(zoom, width) {
   const mostLevels = 400;
   const frames = [{branch: zoom, x: 0, width, level: 0}];

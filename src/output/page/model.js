@@ -58,7 +58,10 @@ function formatShare(part, whole) {
   return (whole > 0 ? (100 * part) / whole : 0).toFixed(1) + "%";
 }
 
-/** Each node's own weight in a range of intervals. @param {number[]?} range */
+/**
+ * Each node's own weight in a range of intervals.
+ * @param {number[]?} range
+ */
 function selfWeights(range) {
   if (!data.timeline) return data.change ? data.change.new : [];
   const weights = data.tree.parents.map(() => 0);
@@ -109,7 +112,10 @@ function topDown(weights) {
   return branches;
 }
 
-/** Self and total weight by name; a stack counts once. @param {Branch} root */
+/**
+ * Self and total weight by name; a stack counts once.
+ * @param {Branch} root
+ */
 function flatten(root) {
   /** @type {Map<string, {name: string, self: number, total: number, open: number}>} */
   const rows = new Map();
