@@ -148,7 +148,7 @@ def gpu() -> None:
     if not Path("/dev/nvidiactl").exists():
         print("\nThere is no GPU, so the cost a launch was not measured.")
         return
-    shell(f"nvcc -g -O2 -arch=native {ROOT}/tests/gpu/kernels.cu -o kernels")
+    shell(f"nvcc -g -O2 -arch=native {ROOT}/tests/gpu/kernels.cu -lcuda -o kernels")
 
     def per_launch(tool: str) -> float:
         return min(float(re.findall(r"^[\d.]+$", shell(f"{tool} ./kernels many 200000"), re.M)[0]) for _ in range(3))

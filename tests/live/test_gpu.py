@@ -99,7 +99,7 @@ def kernels(lab):
         pytest.skip("there is no GPU")
     needs("nvcc")
     shutil.copy(ROOT / "tests/gpu/kernels.cu", lab.folder)
-    lab.run("nvcc -g -O2 -arch=native kernels.cu -o kernels", timeout=600)
+    lab.run("nvcc -g -O2 -arch=native kernels.cu -lcuda -o kernels", timeout=600)
 
 
 def test_on_a_gpu_counts_and_times_match_cuda_events(lab, kernels):
@@ -114,3 +114,22 @@ def test_on_a_gpu_counts_and_times_match_cuda_events(lab, kernels):
 def test_on_a_gpu_a_million_launches_lose_nothing(lab, kernels):
     lab.run("prof-run --gpu ./kernels many 1000000")
     assert call_sites(lab, "_Z4spinx")[0]["instances"] == 1000001 and not lab.report()["warnings"]
+
+
+def test_on_a_gpu_threads_driver_calls_graphs_and_ranks_that_share_it(lab, kernels):
+    lab.run("for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 prof-run --run-id job --gpu ./kernels mixed & done; wait")
+    assert {site["function"]: site["instances"] for site in call_sites(lab, "_Z4spinx")[1]} == {
+        "on_own_stream": 4000, "through_driver": 14, "through_graph": 30, "main": 2}
+    copy, (site,) = call_sites(lab, "[copy to device]")
+    assert (copy["bytes"], site["function"]) == (2 << 20, "copy_from_large_frame")
+    assert not lab.report()["warnings"] and "[truncated]" not in lab.stacks("--view gpu").names()
+    launches = lab.report("--view launches --rank 1")["launches"]
+    assert {row["grid"] for row in launches if row["function"] == "through_driver"} == {"2x3x4"}
+    assert len({row["stream"] for row in launches if row["function"] == "on_own_stream"}) == 2
+
+
+@pytest.mark.parametrize("ending", ["exit", "_exit", "crash"])
+def test_on_a_gpu_abrupt_endings(lab, kernels, ending):
+    lab.run(f"prof-run --gpu ./kernels {ending}", status=134 if ending == "crash" else 0)
+    assert call_sites(lab, "_Z4spinx")[0]["instances"] == 100
+    assert "1 GPU records were dropped" in lab.report()["warnings"]
