@@ -151,13 +151,13 @@ def gpu() -> None:
     shell(f"nvcc -g -O2 -arch=native {ROOT}/tests/gpu/kernels.cu -lcuda -o kernels")
 
     def per_launch(tool: str) -> float:
-        return min(float(re.findall(r"^[\d.]+$", shell(f"{tool} ./kernels many 200000"), re.M)[0]) for _ in range(3))
+        return float(re.findall(r"^[\d.]+$", shell(f"{tool} ./kernels many 200000"), re.M)[0])
 
-    plain = per_launch("")
-    bare = per_launch(f"CUDA_INJECTION64_PATH={ROOT}/build-release/tests/libbare_tracer.so") - plain
-    ours = per_launch("prof-run --gpu") - plain
-    rows = [["bare CUPTI", f"{bare:.2f} us, ours {ours:.2f} us", *against(ours / bare, 1.5, "x")]]
+    tools = "", f"CUDA_INJECTION64_PATH={ROOT}/build-release/tests/libbare_tracer.so", "prof-run --gpu"
+    plain, bare, ours = map(min, zip(*([per_launch(tool) for tool in tools] for _ in range(7))))
+    bare, ours = bare - plain, ours - plain
+    rows = [["bare CUPTI", f"{bare:.2f} us, ours {ours:.2f} us, on a launch of {plain:.2f} us", *against(ours / bare, 1.5, "x")]]
     if shell("command -v nsys || true"):
-        theirs = per_launch("nsys profile -f true -o nsys --cudabacktrace=kernel:0") - plain
+        theirs = min(per_launch("nsys profile -f true -o nsys --cudabacktrace=kernel:0") for _ in range(3)) - plain
         rows.append(["Nsight Systems with backtraces", f"{theirs:.2f} us", *against(ours / theirs, 0.5, "x")])
     table("Added cost a kernel launch", ["against", "its cost", "ratio", "target", ""], rows)

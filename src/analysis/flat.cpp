@@ -73,7 +73,7 @@ Table flat_table(const std::vector<FlatRow>& rows, const Limits& limits) {
       ++hidden;
     }
   }
-  if (hidden > 0) add({fmt::format("[{} others]", hidden), "", whole - shown}, false);
+  if (hidden > 0) add({others(hidden), "", whole - shown}, false);
   return table;
 }
 
@@ -132,9 +132,8 @@ Table mpi_view(const Profile& profile, const Limits& limits) {
     }
   }
   if (rest > 0) {
-    table.rows.push_back(
-        {{amount(rest), percent(rest, below[0]),
-          fmt::format("[{} others]", order.size() - table.rows.size()), Cell(), Cell()}});
+    table.rows.push_back({{amount(rest), percent(rest, below[0]),
+                           others(order.size() - table.rows.size()), Cell(), Cell()}});
   }
   return table;
 }

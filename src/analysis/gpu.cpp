@@ -203,9 +203,8 @@ Table statistics(const Profile& profile, const std::vector<Group>& groups, Table
     if (call_sites) add_call_sites(profile, group, name, whole, limits, table);
   }
   if (count < groups.size()) {
-    table.rows.push_back(
-        {{percent(whole - shown, whole), amount(whole - shown), Cell(), Cell(), Cell(), Cell(),
-          Cell(), fmt::format("[{} others]", groups.size() - count)}});
+    table.rows.push_back({{percent(whole - shown, whole), amount(whole - shown), Cell(), Cell(),
+                           Cell(), Cell(), Cell(), others(groups.size() - count)}});
   }
   for (Row& row : table.rows) row.cells.resize(table.columns.size());
   return table;

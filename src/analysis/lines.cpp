@@ -105,7 +105,7 @@ Table lines_view(const Profile& profile, const Limits& limits, Sources& sources,
       table.rows.push_back({{amount(weight), percent(weight, whole), Cell(), Cell(), Cell(), name,
                              name, Cell(), Cell(), Cell()}});
   };
-  gather(with_lines - shown, fmt::format("[{} others]", lines.size() - table.rows.size()));
+  gather(with_lines - shown, others(lines.size() - table.rows.size()));
   gather(whole - with_lines, "[no line]");
   table.notes.assign(notes.begin(), notes.end());
   note_missing_lines(profile, table);

@@ -117,7 +117,7 @@ Summary summarize(const Profile& profile, bool ranks_chosen) {
                 rank.header.rank);
     }
     if (rank.status.gpu_dropped > 0)
-      problems.add(fmt::format("{} GPU records were dropped", rank.status.gpu_dropped),
+      problems.add(counted(rank.status.gpu_dropped, "GPU record") + " went missing",
                    rank.header.rank);
   }
   if (summary.is_time) summary.cpu = summary.weight;

@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/text.h"
+
 namespace prof {
 
 struct Column {
@@ -46,6 +48,9 @@ struct Table {
   bool is_tree = false;
   std::vector<std::string> notes;
 };
+
+/// The name of the row that gathers what a view leaves out.
+inline std::string others(std::integral auto count) { return "[" + counted(count, "other") + "]"; }
 
 /// How much a view shows. What it leaves out is gathered in one row.
 struct Limits {

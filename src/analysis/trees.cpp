@@ -116,9 +116,8 @@ Table tree_table(const Profile& profile, Branch root, const TreeOptions& options
       pending.push_back(std::move(*child));
     }
     if (branch.depth == 0) continue;
-    const std::string name = branch.gathered > 0 ? fmt::format("[{} other{}]", branch.gathered,
-                                                               branch.gathered > 1 ? "s" : "")
-                                                 : profile.routines[branch.routine].name;
+    const std::string name =
+        branch.gathered > 0 ? others(branch.gathered) : profile.routines[branch.routine].name;
     const std::string label =
         branch.call_site.empty() ? name : fmt::format("{} at {}", name, branch.call_site);
     table.rows.push_back({{percent(branch.weight, whole), amount(branch.weight), amount(self),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -50,6 +51,11 @@ class NumberSet {
 
 /// Sorted numbers as "0-3,8", cut with "..." after a few ranges.
 std::string format_ranges(const std::vector<int>& sorted);
+
+/// "1 run", "2 runs".
+inline std::string counted(std::integral auto count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 /// The words joined by spaces, quoted where a shell would need it.
 std::string shell_words(const std::vector<std::string>& words);

@@ -119,14 +119,11 @@ void make_tables(Comparison& comparison, size_t rows) {
 }
 
 std::string sensitivity(const Gate& gate, const CompareOptions& options, Comparison& comparison) {
-  const auto detectable = [&](const Change& change, double whole) {
-    return percent(change.estimate.detectable(gate.alpha), whole);
-  };
   const double whole = gate.total.base;
   double in_function = 0;
   for (const Change& change : gate.functions)
-    in_function = std::max(in_function, change.tested ? detectable(change, whole) : 0);
-  const double seen = comparison.detectable_percent = detectable(gate.total, whole);
+    in_function = std::max(in_function, change.tested ? percent(change.detectable, whole) : 0);
+  const double seen = comparison.detectable_percent = percent(gate.total.detectable, whole);
   const double wanted = seen > 2 * options.threshold_percent && options.threshold_percent > 0
                             ? options.threshold_percent
                             : seen / 2;
@@ -137,7 +134,7 @@ std::string sensitivity(const Gate& gate, const CompareOptions& options, Compari
       "the smallest change that these runs could show is {:.1f}% in the total, {:.1f}% in wall "
       "time, and {:.1f}% of the total in the "
       "noisiest function; {} repeats a side would show {:.1f}% in the total",
-      seen, detectable(gate.wall, gate.wall.base), in_function, comparison.repeats_for_less,
+      seen, percent(gate.wall.detectable, gate.wall.base), in_function, comparison.repeats_for_less,
       wanted);
 }
 
@@ -182,8 +179,7 @@ Result<Comparison> compare(const Profile& base, const Profile& changed,
     const size_t count = repeats[side].size();
     comparison.lines.emplace_back(
         side == 0 ? "Base" : "New",
-        fmt::format("{}: {} run{} of {}", printable(options.labels[side]), count,
-                    count == 1 ? "" : "s",
+        fmt::format("{}: {} of {}", printable(options.labels[side]), counted(count, "run"),
                     shell_words(repeats[side].front().ranks.front()->header.command)));
   }
   comparison.lines.emplace_back(

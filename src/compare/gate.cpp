@@ -45,6 +45,7 @@ class Judge {
                   .changed = changed.mean(),
                   .estimate = compare_means(base, changed)};
     change.percent_of_total = percent(change.estimate.change, whole);
+    change.detectable = change.estimate.detectable(alpha_);
     change.tested = std::max(change.base, change.changed) > fraction_ * whole;
     if (grew(change.estimate, fraction_ * whole)) change.verdict = Verdict::regression;
     if (-change.estimate.change > fraction_ * whole &&
@@ -64,10 +65,11 @@ class Judge {
     const Estimate summed = change.estimate;
     const auto steadied = change.tested && !waits(key) ? at_equal_speed(key) : std::nullopt;
     if (steadied && change.verdict == Verdict::unchanged && steadied->error < summed.error) {
-      const bool grows = grew(*steadied, threshold_);
-      if (!grows || outgrew_all_others(key, *steadied)) {
+      change.detectable = steadied->detectable(alpha_);
+      // Shown only where it decides: beside a function that grew, every other seems to shrink.
+      if (grew(*steadied, threshold_) && outgrew_all_others(key, *steadied)) {
         adopt(*steadied, base_.total.mean(), "at equal machine speed");
-        if (grows) change.verdict = Verdict::regression;
+        change.verdict = Verdict::regression;
       }
     }
     if (change.verdict == Verdict::regression && moved_in > change.estimate.change / 2)

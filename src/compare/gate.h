@@ -18,6 +18,7 @@ struct Change {
   double changed = 0;
   Estimate estimate;
   double percent_of_total = 0;
+  double detectable = 0;  // the smallest growth that would have failed, four times in five
   Verdict verdict = Verdict::unchanged;
   bool tested = false;   // large enough on some side to matter
   bool is_time = false;  // even where weights are events

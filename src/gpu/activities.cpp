@@ -97,13 +97,6 @@ Activity region(const CUpti_ActivityOpenAcc& record) {
 
 }  // namespace
 
-std::string api_name(const Cupti& cupti, CUpti_CallbackDomain domain, uint32_t id) {
-  const char* found = nullptr;
-  if (cupti.callback_name(domain, id, &found) != CUPTI_SUCCESS || found == nullptr) return "";
-  const std::string_view name = found;
-  return std::string(name.substr(0, name.find('_')));  // without "_v7000" or "_ptsz"
-}
-
 std::optional<Activity> read_activity(const CUpti_Activity& record, const Cupti& cupti) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return kernel(as<Kernel>(record));
@@ -118,7 +111,7 @@ std::optional<Activity> read_activity(const CUpti_Activity& record, const Cupti&
       const auto& call = as<CUpti_ActivityAPI>(record);
       const auto domain = record.kind == CUPTI_ACTIVITY_KIND_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API
                                                                      : CUPTI_CB_DOMAIN_DRIVER_API;
-      return timed(GpuWork::Kind::api, call, api_name(cupti, domain, call.cbid));
+      return timed(GpuWork::Kind::api, call, cupti.api_name(domain, call.cbid));
     }
     case CUPTI_ACTIVITY_KIND_OPENACC_DATA:
     case CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH:

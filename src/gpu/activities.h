@@ -18,7 +18,4 @@ struct Activity {
 /// Nothing for a kind that we do not keep. Work that never finished has `work.end` 0.
 std::optional<Activity> read_activity(const CUpti_Activity& record, const Cupti& cupti);
 
-/// "cudaLaunchKernel", or "" for a number that is no function.
-std::string api_name(const Cupti& cupti, CUpti_CallbackDomain domain, uint32_t id);
-
 }  // namespace prof::gpu

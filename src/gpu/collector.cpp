@@ -16,6 +16,7 @@ namespace {
 /// What an API function means to us.
 enum class Call : uint8_t {
   other,
+  only_asks,
   launches_kernel,
   moves_data_or_graph,
   begins_capture,
@@ -27,6 +28,12 @@ Call classify(std::string_view name) {
   if (starts_with_any(name, {"LaunchKernel", "LaunchCooperativeKernel"}))
     return Call::launches_kernel;
   if (starts_with_any(name, {"GraphLaunch", "Memcpy", "Memset"})) return Call::moves_data_or_graph;
+  // Runtimes make these around every launch. Timing one would cost many times what it does.
+  for (const char* query :
+       {"KernelGetName", "GetLastError", "PeekAtLastError", "GetDevice", "CtxGetCurrent",
+        "CtxGetDevice", "DevicePrimaryCtxGetState", "StreamIsCapturing"}) {
+    if (name == query) return Call::only_asks;
+  }
   if (name.starts_with("StreamBeginCapture")) return Call::begins_capture;
   return name.starts_with("StreamEndCapture") ? Call::ends_capture : Call::other;
 }
@@ -59,7 +66,6 @@ class Collector {
 
  private:
   static constexpr size_t buffer_bytes = size_t{1} << 20;
-  static constexpr size_t most_functions = 2048;
   /// Launches that may be in flight at once without losing their stacks.
   static constexpr size_t correlation_slots = size_t{1} << 20;
 
@@ -78,7 +84,7 @@ class Collector {
   Status begin() {
     auto cupti = Cupti::load();
     if (!cupti) return cupti.error();
-    cupti_ = *cupti;
+    cupti_ = std::move(*cupti);
     auto stacks = Mapping::shared(-1, correlation_slots * sizeof(uint64_t));
     if (!stacks) return stacks.error();
     stacks_ = std::move(*stacks);
@@ -90,10 +96,17 @@ class Collector {
       cupti_.unsubscribe(subscriber);
       return done;
     }
-    for (const auto domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
-      for (uint32_t id = 1; id < most_functions; ++id) {
-        call_of(domain, id) = classify(api_name(cupti_, domain, id));
-        if (call_of(domain, id) != Call::other) cupti_.enable_callback(1, subscriber, domain, id);
+    for (const auto domain : Cupti::apis) {
+      const auto trace = domain == CUPTI_CB_DOMAIN_DRIVER_API ? cupti_.trace_driver_call
+                                                              : cupti_.trace_runtime_call;
+      for (uint32_t id = 1; id < Cupti::most_functions; ++id) {
+        const Call call = calls_[Cupti::api_index(domain, id)] =
+            classify(cupti_.api_name(domain, id));
+        if (call == Call::only_asks) {
+          if (trace != nullptr) trace(id, 0);
+        } else if (call != Call::other) {
+          cupti_.enable_callback(1, subscriber, domain, id);
+        }
       }
     }
     running_ = true;
@@ -153,11 +166,6 @@ class Collector {
     link_.send(Kind::goodbye);
   }
 
-  Call& call_of(CUpti_CallbackDomain domain, uint32_t id) {
-    return calls_[(domain == CUPTI_CB_DOMAIN_RUNTIME_API ? most_functions : 0) +
-                  id % most_functions];
-  }
-
   /// The correlation id in the high half, and its stack in the low.
   std::atomic_ref<uint64_t> stack_slot(uint32_t correlation) const {
     return std::atomic_ref(
@@ -168,7 +176,7 @@ class Collector {
                       const void* details) {
     Collector& self = *static_cast<Collector*>(collector);
     const auto& data = *static_cast<const CUpti_CallbackData*>(details);
-    const Call call = self.call_of(domain, id);
+    const Call call = self.calls_[Cupti::api_index(domain, id)];
     // A runtime call makes driver calls, which share its stack.
     thread_local int depth = 0;
     thread_local uint32_t stack = 0;
@@ -203,7 +211,8 @@ class Collector {
       auto activity = read_activity(*record, cupti_);
       if (!activity) continue;
       if (activity->work.start == 0 || activity->work.end < activity->work.start) {
-        ++link_.counters().dropped;
+        // A call or region that is still open at the exit is no loss.
+        if (activity->correlation != 0) ++link_.counters().dropped;
         continue;
       }
       const auto [name, is_new] = names_.try_emplace(std::move(activity->name), names_.size());
@@ -223,7 +232,7 @@ class Collector {
   std::once_flag started_;
   RecorderLink link_;
   Cupti cupti_;
-  std::array<Call, 2 * most_functions> calls_{};
+  std::array<Call, Cupti::apis.size() * Cupti::most_functions> calls_{};
   Mapping stacks_;
   std::atomic<int> captures_ = 0;
   std::atomic<bool> running_ = false;

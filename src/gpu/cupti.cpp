@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
+
 namespace prof::gpu {
 
 Result<Cupti> Cupti::load() {
@@ -24,7 +26,8 @@ Result<Cupti> Cupti::load() {
   find(cupti.subscribe, "cuptiSubscribe");
   find(cupti.unsubscribe, "cuptiUnsubscribe");
   find(cupti.enable_callback, "cuptiEnableCallback");
-  find(cupti.callback_name, "cuptiGetCallbackName");
+  decltype(&cuptiGetCallbackName) callback_name = nullptr;
+  find(callback_name, "cuptiGetCallbackName");
   find(cupti.result_string, "cuptiGetResultString");
   find(cupti.register_clock, "cuptiActivityRegisterTimestampCallback");
   find(cupti.register_buffers, "cuptiActivityRegisterCallbacks");
@@ -35,6 +38,17 @@ Result<Cupti> Cupti::load() {
   if (missing != nullptr)
     return fail("{} has no {}; use the one from the CUDA toolkit", name, missing);
   find(cupti.start_openacc, "cuptiOpenACCInitialize");
+  find(cupti.trace_driver_call, "cuptiActivityEnableDriverApi");
+  find(cupti.trace_runtime_call, "cuptiActivityEnableRuntimeApi");
+  cupti.api_names.resize(apis.size() * most_functions);
+  for (const auto domain : apis) {
+    for (uint32_t id = 1; id < most_functions; ++id) {
+      const char* found = nullptr;
+      if (callback_name(domain, id, &found) != CUPTI_SUCCESS || found == nullptr) continue;
+      // Without "_v7000" or "_ptsz".
+      cupti.api_names[api_index(domain, id)].assign(found, std::strcspn(found, "_"));
+    }
+  }
   return cupti;
 }
 

@@ -13,7 +13,7 @@ namespace {
 /// One thread's stacks, as a tree of decisions: read this address, and go on by its value.
 class KnownStacks {
  public:
-  uint32_t find(uint64_t frame) const {
+  [[gnu::noinline]] uint32_t find(uint64_t frame) const {
     uint32_t at = next(0, frame);
     while (at != 0 && steps_[at].stack == 0) {
       uint64_t value = 0;
@@ -29,6 +29,7 @@ class KnownStacks {
     if (steps_.size() > most_steps) *this = {};
     uint32_t at = extend(0, frame);
     for (const Read& read : reads) {
+      if (steps_[at].stack != 0) return;
       steps_[at].address = read.address;
       at = extend(at, read.value);
     }
@@ -38,9 +39,8 @@ class KnownStacks {
  private:
   struct Step {
     uint64_t address = 0;
-    uint32_t stack = 0;       // set where the decisions end
-    uint32_t first_next = 0;  // most steps have one outcome, and need no table
-    uint64_t first_value = 0;
+    uint64_t first_value = 0;  // leads to the very next step; most have no other outcome
+    uint32_t stack = 0;        // set where the decisions end
   };
   using Edge = std::pair<uint32_t, uint64_t>;
   struct EdgeHash {
@@ -50,18 +50,22 @@ class KnownStacks {
   };
 
   uint32_t next(uint32_t from, uint64_t value) const {
-    if (steps_[from].first_value == value) return steps_[from].first_next;
+    if (from != 0 && steps_[from].first_value == value) [[likely]]
+      return from + 1;
     const auto edge = edges_.find({from, value});
     return edge != edges_.end() ? edge->second : 0;
   }
 
   uint32_t extend(uint32_t from, uint64_t value) {
-    if (const uint32_t known = next(from, value); known != 0) return known;
     const auto added = static_cast<uint32_t>(steps_.size());
+    if (from != 0 && from + 1 == added) {
+      steps_[from].first_value = value;
+    } else {
+      if (const uint32_t known = next(from, value); known != 0) return known;
+      edges_[{from, value}] = added;
+    }
     steps_.emplace_back();
-    if (steps_[from].first_next != 0) return edges_[{from, value}] = added;
-    steps_[from].first_value = value;
-    return steps_[from].first_next = added;
+    return added;
   }
 
   std::vector<Step> steps_{1};
@@ -69,14 +73,15 @@ class KnownStacks {
 };
 
 /// Not a thread_local object, which would be gone before the program's exit handlers launch.
-KnownStacks& known_stacks() {
+[[gnu::noinline]] KnownStacks& known_stacks() {
   static const pthread_key_t key = [] {
     pthread_key_t made{};
     ::pthread_key_create(&made, [](void* known) { delete static_cast<KnownStacks*>(known); });
     return made;
   }();
-  if (::pthread_getspecific(key) == nullptr) ::pthread_setspecific(key, new KnownStacks);
-  return *static_cast<KnownStacks*>(::pthread_getspecific(key));
+  auto* known = static_cast<KnownStacks*>(::pthread_getspecific(key));
+  if (known == nullptr) ::pthread_setspecific(key, known = new KnownStacks);
+  return *known;
 }
 
 }  // namespace

@@ -128,8 +128,8 @@ std::vector<std::pair<std::string, std::string>> summary_lines(const Summary& s)
   if (s.is_job) {
     const std::string ranks = s.job_size > s.ranks
                                   ? fmt::format("{} of {} ranks", s.ranks, s.job_size)
-                                  : fmt::format("{} rank{}", s.ranks, s.ranks == 1 ? "" : "s");
-    run = fmt::format("{} on {} host{}, {}", ranks, s.hosts, s.hosts == 1 ? "" : "s", s.run);
+                                  : counted(s.ranks, "rank");
+    run = fmt::format("{} on {}, {}", ranks, counted(s.hosts, "host"), s.run);
   }
   std::vector<std::pair<std::string, std::string>> lines{{"Run", run}, {"Command", s.command}};
   if (!s.filters.empty()) lines.emplace_back("Showing", s.filters);

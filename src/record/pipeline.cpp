@@ -248,6 +248,7 @@ void Pipeline::adjust() {
   for (auto& [tid, thread] : threads) {
     adjust_exact(thread, time);
     adjust_team(thread);
+    tasks_.reshuffle_timer(thread);
     all_have_probes = all_have_probes && thread.probe;
     tracing_ = tracing_ || thread.exact.tracing();
     if (thread.team || (thread.probe && thread.probe->plan().exact)) guarded_.push_back(tid);

@@ -282,6 +282,13 @@ Nanos Tasks::timer_period(const Thread& thread) const {
   return static_cast<Nanos>(event_.period * (thread.probe ? thread.probe->plan().stride : 1));
 }
 
+void Tasks::reshuffle_timer(Thread& thread) const {
+  // The kernel's timer does not go below 10 us.
+  if (!thread.probe || !event_.is_time || timer_period(thread) < 11 * microsecond) return;
+  if (const auto period = thread.clock.reshuffle(now(), timer_period(thread)))
+    thread.probe->sampler().set_period(static_cast<uint64_t>(*period));
+}
+
 void Tasks::settle(Thread& thread, Nanos time) {
   thread.clock.settle(time, timer_period(thread));
   close_slice(thread, time);

@@ -90,6 +90,8 @@ class Tasks {
   void close_slices(Nanos time);
   Nanos slice_start() const { return slice_start_; }
   void start_slices(Nanos time) { slice_start_ = time; }
+  /// Keeps the thread's own timer from falling into step with the program.
+  void reshuffle_timer(Thread& thread) const;
   /// Books the thread's time up to now, as its timer starts over or ends.
   void settle(Thread& thread, Nanos time);
   /// Records a parked sample as it is, truncated.

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "base/clock.h"
+#include "base/hash.h"
 
 namespace prof {
 
@@ -37,13 +39,31 @@ class ThreadClock {
   void sampled(Nanos time, Nanos weight) {
     if (state_ != State::running) assume(State::running, time);
     advance(time);
-    uncovered_ -= weight;
+    cover(1, weight);
+  }
+
+  /// A steady timer can fall into step with a loop, and then sees only one part of it. So the
+  /// caller starts the timer over every so often, at `time`, with the period that this returns.
+  /// Each sample still weighs `period`. The new timer is 4 to 8% faster or slower, whichever brings
+  /// the weights back toward the time spent; nearer than that it would linger in step with a loop
+  /// as long as the period that the user asked for.
+  std::optional<Nanos> reshuffle(Nanos time, Nanos period) {
+    constexpr Nanos least_periods = 32;
+    if (restart_ || since_restart_ < least_periods * period) return std::nullopt;
+    const auto chance = static_cast<Nanos>(MixHash()(static_cast<uint64_t>(time)) >> 1);
+    const Nanos size = period / 25 + chance % (period / 25);
+    // Starting over loses half a period on average.
+    const Nanos excess = owed_ + period / 2 > 0 ? -size : size;
+    restart_ = {time, period + excess_, excess};
+    return period + excess;
   }
 
   /// Call when the thread's timer starts over, or ends: the part period will get no sample.
   void settle(Nanos time, Nanos period) {
     book_missed(time, period, 0);
-    spent_.remainder += std::exchange(uncovered_, 0);
+    spent_.remainder += std::exchange(uncovered_, 0) + std::exchange(owed_, 0);
+    excess_ = since_restart_ = 0;
+    restart_.reset();
   }
 
   /// What was spent since the last call. Time that a sample may yet cover is held back.
@@ -53,25 +73,55 @@ class ThreadClock {
   }
 
  private:
+  /// Takes effect when the thread's records have reached its time.
+  struct Restart {
+    Nanos time;
+    Nanos old_period;
+    Nanos excess;
+  };
+
   void advance(Nanos time) {
+    if (restart_ && time >= restart_->time) {
+      pass(restart_->time);
+      const Nanos cut_short = std::max<Nanos>(uncovered_, 0) % restart_->old_period;
+      uncovered_ -= cut_short;
+      owed_ += cut_short;
+      excess_ = restart_->excess;
+      since_restart_ = 0;
+      restart_.reset();
+    }
+    pass(time);
+  }
+
+  void pass(Nanos time) {
     const Nanos passed = std::max<Nanos>(time - since_, 0);
     since_ += passed;
     if (state_ == State::blocked) spent_.blocked += passed;
     if (state_ != State::running) return;
     spent_.cpu += passed;
     uncovered_ += passed;
+    since_restart_ += passed;
+  }
+
+  void cover(Nanos count, Nanos period) {
+    uncovered_ -= count * (period + excess_);
+    owed_ += count * excess_;
   }
 
   void book_missed(Nanos time, Nanos period, Nanos reserve) {
     advance(time);
-    const Nanos missed = std::max<Nanos>(uncovered_ - reserve, 0) / period * period;
-    spent_.missed += missed;
-    uncovered_ -= missed;
+    const Nanos missed = std::max<Nanos>(uncovered_ - reserve, 0) / (period + excess_);
+    spent_.missed += missed * period;
+    cover(missed, period);
   }
 
   State state_;
   Nanos since_;
   Nanos uncovered_ = 0;
+  Nanos excess_ = 0;  // of the timer's period over a sample's weight
+  Nanos owed_ = 0;    // CPU time that the timer has passed but weights have not
+  Nanos since_restart_ = 0;
+  std::optional<Restart> restart_;
   Spent spent_;
 };
 

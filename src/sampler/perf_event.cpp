@@ -62,6 +62,8 @@ void PerfEvent::enable(bool on) const {
   ::ioctl(fd(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void PerfEvent::set_period(uint64_t period) const { ::ioctl(fd(), PERF_EVENT_IOC_PERIOD, &period); }
+
 bool PerfEvent::enable_once() const { return ::ioctl(fd(), PERF_EVENT_IOC_REFRESH, 1) == 0; }
 
 Status PerfEvent::write_to(const PerfEvent& owner) const {

@@ -25,6 +25,8 @@ class PerfEvent {
   std::optional<uint64_t> lost() const { return read(1); }
 
   void enable(bool on) const;
+  /// Starts the count toward the next sample over. Does not reach inherited events.
+  void set_period(uint64_t period) const;
   /// Enables the event until its next sample.
   bool enable_once() const;
   /// Writes into the ring that `owner` has mapped.

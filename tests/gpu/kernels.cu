@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -89,13 +90,18 @@ void mixed() {
   second.join();
 }
 
-/// Prints the microseconds that a launch takes.
+/// Prints the microseconds that a launch takes, in the fastest batch. A batch fills several of
+/// CUPTI's buffers.
 void many(long launches) {
-  const auto start = std::chrono::steady_clock::now();
-  for (long i = 0; i < launches; ++i) spin<<<1, 32>>>(0);
-  cudaDeviceSynchronize();
-  const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
-  std::printf("%f\n", taken.count() / launches);
+  constexpr long batch = 20000;
+  std::chrono::duration<double, std::micro> best = std::chrono::hours(1);
+  for (; launches >= batch; launches -= batch) {
+    const auto start = std::chrono::steady_clock::now();
+    for (long i = 0; i < batch; ++i) spin<<<1, 32>>>(0);
+    cudaDeviceSynchronize();
+    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
+  }
+  std::printf("%f\n", best.count() / batch);
 }
 
 /// Ends with 100 kernels long finished, and one still running.

@@ -20,9 +20,14 @@ def test_cpu_time_is_the_kernels(lab):
 
 
 def test_loop_in_step_with_the_period(lab):
-    stacks = lab.record(f"{lab.build('shares.c')} in-step 3")
-    first, second = stacks.weight("first_half"), stacks.weight("second_half")
-    assert 100 * first / (first + second) == pytest.approx(50, abs=3)
+    def first_half(step):
+        stacks = lab.record(f"{lab.build('shares.c')} in-step 4 {step}")
+        first, second = stacks.weight("first_half"), stacks.weight("second_half")
+        return 100 * first / (first + second)
+
+    assert first_half(1000000) == pytest.approx(50, abs=3)
+    # The worst case: in step with the period that is really used.
+    assert first_half(lab.report()["period"]) == pytest.approx(50, abs=12)
 
 
 def test_recursion_counts_once(lab):

@@ -56,7 +56,7 @@ def test_threads_ranks_large_frames_graphs_and_copies(lab):
 def test_abrupt_endings_keep_records_and_count_the_rest(lab, ending):
     lab.run(f"prof-run --gpu {build(lab)} {ending}", status=None)
     assert call_sites(lab, "nvkernel_add2s2_omp__F1L1959_25_")[0]["instances"] == 1
-    assert "1 GPU records were dropped" in lab.report()["warnings"]
+    assert "1 GPU record went missing" in lab.report()["warnings"]
 
 
 def test_never_silent(lab):
@@ -94,9 +94,13 @@ def test_diff_compares_kernel_times(lab):
 
 
 @pytest.fixture
-def kernels(lab):
+def gpu():
     if not os.path.exists("/dev/nvidiactl"):
         pytest.skip("there is no GPU")
+
+
+@pytest.fixture
+def kernels(lab, gpu):
     needs("nvcc")
     shutil.copy(ROOT / "tests/gpu/kernels.cu", lab.folder)
     lab.run("nvcc -g -O2 -arch=native kernels.cu -lcuda -o kernels", timeout=600)
@@ -132,4 +136,17 @@ def test_on_a_gpu_threads_driver_calls_graphs_and_ranks_that_share_it(lab, kerne
 def test_on_a_gpu_abrupt_endings(lab, kernels, ending):
     lab.run(f"prof-run --gpu ./kernels {ending}", status=134 if ending == "crash" else 0)
     assert call_sites(lab, "_Z4spinx")[0]["instances"] == 100
-    assert "1 GPU records were dropped" in lab.report()["warnings"]
+    assert "1 GPU record went missing" in lab.report()["warnings"]
+
+
+def test_on_a_gpu_a_fortran_target_region_has_its_28_callers(lab, gpu):
+    shutil.copy(ROOT / "tests/gpu/offload.f90", lab.folder)
+    built = lab.run("gfortran -O2 -g -fno-inline -fno-optimize-sibling-calls -fcf-protection=none -fopenmp -foffload=nvptx-none "
+                    "-foffload-options=nvptx-none=-misa=sm_80 offload.f90 -o offload", status=None)
+    if built.returncode != 0:
+        pytest.skip(f"gfortran cannot build offload code: {built.stderr}")
+    lab.run("prof-run --gpu ./offload")
+    kernel = lab.report("--view gpu")["kernels"][0]
+    assert kernel["function"] == "vectors::add2s2_omp"
+    assert sorted(site["instances"] for site in call_sites(lab, kernel["raw_name"])[1]) == list(range(1, 29))
+    assert not lab.report()["warnings"]

@@ -44,6 +44,31 @@ TEST_CASE("a thread's clock keeps running, waiting and blocked time apart") {
   CHECK(spent.remainder == 500);
 }
 
+TEST_CASE("a reshuffled timer leaves a loop's step, and its weights keep up with the time") {
+  const Nanos period = 986 * microsecond;
+  const Nanos step = microsecond * GENERATE(986, 493, 1000, 1972);
+  ThreadClock clock(0, State::running);
+  Nanos samples = 0;
+  Nanos in_first_half = 0;
+  Nanos time = 0;
+  for (Nanos timer = period; time < 20 * second;) {
+    time += timer;
+    clock.sampled(time, period);
+    ++samples;
+    in_first_half += time % step < step / 2 ? 1 : 0;
+    REQUIRE(std::abs(samples * period - time) < 5 * period);
+    const Nanos restart = time + timer / 3;
+    if (const auto next = clock.reshuffle(restart, period))
+      std::tie(time, timer) = std::pair(restart, *next);
+  }
+  CHECK(100.0 * static_cast<double>(in_first_half) / static_cast<double>(samples) ==
+        Approx(50).margin(2));
+  clock.settle(time, period);
+  const ThreadClock::Spent spent = clock.take(time, period);
+  CHECK(spent.missed == 0);
+  CHECK(samples * period + spent.remainder == spent.cpu);
+}
+
 TEST_CASE("the copy follows the stack, and the exact method is left when it is not needed") {
   DepthPolicy policy;
   const auto fit = [&](int samples, uint64_t bytes) {

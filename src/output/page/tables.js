@@ -57,7 +57,7 @@ function flatView(shown) {
 function treeOf(rows, whole, levelsOpen) {
   const mostRows = 200;
   const rest = rows.slice(mostRows);
-  const others = {name: `[${rest.length} others]`, total: rest.reduce((sum, row) => sum + row.total, 0), expand: () => rest};
+  const others = {name: `[${rest.length} other${rest.length > 1 ? "s" : ""}]`, total: rest.reduce((sum, row) => sum + row.total, 0), expand: () => rest};
   return rows.slice(0, mostRows).concat(rest.length > 0 ? [others] : []).map((row) => {
     const label = `${formatShare(row.total, whole).padStart(6)} ${formatWeight(row.total).padStart(9)}  ${row.name}`;
     const children = row.expand();

@@ -42,7 +42,7 @@ static void system_calls(double seconds) {
   FOR_SECONDS(seconds) {
     const int reads = in_kernel * 45 < in_user * 55;
     const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    for (int i = 0; i < 8; ++i) reads ? call_kernel(fd) : leaf(20000);
+    for (long i = 1 + random() % 32; i > 0; --i) reads ? call_kernel(fd) : leaf(20000);
     *(reads ? &in_kernel : &in_user) += seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
   }
   printf("%f\n", 100 * in_kernel / (in_kernel + in_user));
@@ -101,9 +101,10 @@ int main(int argc, char** argv) {
   }
   if (MODE("in-step")) {
     const double start = wall();
-    for (int i = 0; i < seconds * 1000; ++i) {
-      first_half(start + i * 1e-3 + 5e-4);
-      second_half(start + i * 1e-3 + 1e-3);
+    const double step = (double)n * 1e-9;
+    for (int i = 0; i * step < seconds; ++i) {
+      first_half(start + (i + 0.5) * step);
+      second_half(start + (i + 1) * step);
     }
   }
   if (MODE("recursion")) FOR_SECONDS(seconds) recurse(20);
