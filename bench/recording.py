@@ -154,7 +154,8 @@ def gpu() -> None:
         return float(re.findall(r"^[\d.]+$", shell(f"{tool} ./kernels many 200000"), re.M)[0])
 
     tools = "", f"CUDA_INJECTION64_PATH={ROOT}/build-release/tests/libbare_tracer.so", "prof-run --gpu"
-    plain, bare, ours = map(min, zip(*([per_launch(tool) for tool in tools] for _ in range(7))))
+    rounds = [[per_launch(tool) for tool in tools] for _ in range(7)]
+    plain, bare, ours = (min(times[index] for times in rounds) for index in range(len(tools)))
     bare, ours = bare - plain, ours - plain
     rows = [["bare CUPTI", f"{bare:.2f} us, ours {ours:.2f} us, on a launch of {plain:.2f} us", *against(ours / bare, 1.5, "x")]]
     if shell("command -v nsys || true"):

@@ -56,8 +56,8 @@ void write_json(std::ostream& out, const std::vector<Field>& fields,
                 const std::vector<Table>& tables, bool is_time) {
   // Row by row, so that a million of them are never all in memory as objects.
   const char* separator = "{\n  ";
-  for (Field field : fields) {
-    auto& [key, value] = field;
+  for (const auto& [key, given] : fields) {
+    auto value = given;
     if (key == "notes") {
       auto& notes = std::get<std::vector<std::string>>(value);
       for (const Table& table : tables)

@@ -5,7 +5,7 @@
 
 namespace {
 
-void apply(const prof::Rule& rule, std::string_view stack) {
+void try_rule(const prof::Rule& rule, std::string_view stack) {
   prof::StackMemory memory(0, stack);
   prof::FrameState frame({}, memory);
   uint64_t slot = 0;
@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     expression.push_back({cursor.read<uint8_t>(), static_cast<uint64_t>(cursor.read<int8_t>()),
                           static_cast<uint64_t>(cursor.read<int8_t>()), expression.size()});
   }
-  apply(compact(rule), input);
+  try_rule(compact(rule), input);
 
   static const auto library = prof::ElfFile::from_path(PROF_SMALL_LIBRARY);
   std::string bytes(library->bytes());
@@ -39,8 +39,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const auto& code = library->section(".text")->header;
   for (uint64_t at = size % 16; at < code.sh_size; at += 16) {
     const prof::FileAddress address{code.sh_addr + at};
-    apply(reader.described(address), input);
-    apply(reader.recognised(address, true), input);
+    try_rule(reader.described(address), input);
+    try_rule(reader.recognised(address, true), input);
     reader.file()->indexed_function_start(address);
   }
   return 0;

@@ -82,7 +82,7 @@ static long count;
 
 WHOLE void* alternate(void* stream) {
   for (long i = 0; i < count; ++i) {
-    variable_frame((size_t)(16 << i % 3), caller_a, *(long*)stream);
+    variable_frame((size_t)16 << i % 3, caller_a, *(long*)stream);
     caller_b(*(long*)stream);
   }
   return NULL;
