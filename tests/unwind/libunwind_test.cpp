@@ -1,8 +1,7 @@
 // Our unwinder against libunwind, frame for frame, on this process's own stacks.
-#define UNW_LOCAL_ONLY
 #include <alloca.h>
-#include <libunwind.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
@@ -10,6 +9,7 @@
 #include <regex>
 #include <thread>
 
+#include "reference.h"
 #include "unwind/unwinder.h"
 
 namespace prof {
@@ -41,16 +41,9 @@ struct Shared {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* from = reinterpret_cast<const volatile char*>(into.registers[arch::sp]);
   for (size_t i = 0; i < into.stack_size; ++i) into.stack[i] = from[i];
-  unw_context_t theirs;
-  unw_cursor_t cursor;
-  unw_getcontext(&theirs);
-  unw_init_local(&cursor, &theirs);
-  for (into.depth = 0; unw_step(&cursor) > 0; ++into.depth) {
-    if (into.depth == into.expected.size()) return;
-    unw_word_t pc = 0;
-    unw_get_reg(&cursor, UNW_REG_IP, &pc);
-    into.expected[into.depth] = arch::strip_signature(pc);
-  }
+  const auto depth = reference::callers(into.expected);
+  if (!depth) return;
+  into.depth = *depth;
   ++shared.taken;
 }
 
@@ -86,7 +79,7 @@ void capture_while_working() {
 
 TEST_CASE("every frame agrees with libunwind") {
   shared.taken = 0;
-  std::signal(SIGUSR2, [](int) { capture(); });
+  reference::handle(SIGUSR2, [](int) { capture(); });
   if (GENERATE(false, true)) {
     std::thread(capture_while_working).join();
   } else {
@@ -105,7 +98,7 @@ TEST_CASE("every frame agrees with libunwind") {
   for (const Capture& taken : shared.captures) {
     StackMemory memory(taken.registers[arch::sp], {taken.stack.data(), taken.stack_size});
     unwind(taken.registers, memory, space, sites, walk);
-    // libunwind guesses its way through code without rules, such as AArch64's PLT and vDSO.
+    // AArch64's PLT has no rules, and other unwinders stop or guess there.
     const auto lacks_rules = [&](const Walk::Frame& frame) {
       const Site& site = sites[frame.site];
       return arch::call_pushes == 0 && sites.file(*site.image) != nullptr &&
