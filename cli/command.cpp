@@ -14,6 +14,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "manual.h"
+#include "store/catalog.h"
+#include "store/reader.h"
 
 namespace prof::cli {
 namespace {
@@ -116,6 +118,14 @@ TextStyle style_for(int fd) {
                : parse_number<uint16_t>(columns != nullptr ? columns : "").value_or(120);
   return {std::max<size_t>(width, 30), terminal && std::getenv("NO_COLOR") == nullptr &&
                                            term != nullptr && term != std::string_view("dumb")};
+}
+
+Status spare_recording(const std::string& output) {
+  std::error_code ignored;
+  if (rank_of_file(output) ||
+      (std::filesystem::is_regular_file(output, ignored) && read_rank_header(output)))
+    return fail("-o {} is the name of a recording; choose another", output);
+  return {};
 }
 
 Status write_output(const std::string& path, const std::function<void(std::ostream&)>& write) {

@@ -49,6 +49,9 @@ TextStyle style_for(int fd);
 /// To standard output if `path` is empty. A file is replaced only once it is complete.
 Status write_output(const std::string& path, const std::function<void(std::ostream&)>& write);
 
+/// Fails if a report written to `output` would replace a recording.
+Status spare_recording(const std::string& output);
+
 /// "2" or "2%".
 Result<double> parse_percent(const std::string& option, const std::string& text);
 

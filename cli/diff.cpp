@@ -75,6 +75,7 @@ Result<bool> diff(const Flags& flags, const std::vector<std::string>& paths) {
     return fail("give two recordings, as in: prof-diff base new; see prof-diff --help");
   const auto threshold = parse_percent("--threshold", flags.threshold);
   if (!threshold) return threshold.error();
+  if (const Status spared = spare_recording(flags.output); !spared) return spared.error();
   const auto base = load_side(paths[0]);
   if (!base) return base.error();
   const auto changed = load_side(paths[1]);

@@ -88,7 +88,8 @@ Status read_time_range(const std::string& text, Selection& selection) {
     if (!time) return malformed;
     *target = *time;
   }
-  return selection.from < selection.to ? Status() : malformed;
+  return selection.from < selection.to ? Status()
+                                       : fail("--time '{}' must end after it starts", text);
 }
 
 Result<Selection> read_selection(const Flags& flags) {
@@ -138,8 +139,8 @@ Result<Request> read_request(const Flags& flags) {
     return fail("{} is binary; name a file with -o",
                 flags.merge ? "a merged recording" : "pprof's format");
   }
-  if (!flags.merge && rank_of_file(flags.output))
-    return fail("-o {} is the name of a recording; choose another", flags.output);
+  if (Status spared = flags.merge ? Status() : spare_recording(flags.output); !spared)
+    return spared.error();
   auto remarks = Remarks::read(flags.remarks);
   if (!remarks) return remarks.error();
   request.remarks = std::move(*remarks);
@@ -255,7 +256,11 @@ Status report_gmon(const Flags& flags, const Request& request,
 }
 
 Status report_run(const Command& command, const Flags& flags, Request& request, Selection selection,
-                  const Run& run) {
+                  const Run& run, const std::vector<std::string>& paths) {
+  if (selection.has_time_range() &&
+      !std::all_of(run.files.begin(), run.files.end(),
+                   [](const std::string& file) { return rank_of_file(file).has_value(); }))
+    return fail("a merged file has no timeline, so --time needs the run's own folder");
   constexpr size_t slice_budget = 40'000;
   if (flags.format == "html" || flags.format == "trace") {
     selection.slices = run.ranks <= 64
@@ -267,6 +272,12 @@ Status report_run(const Command& command, const Flags& flags, Request& request, 
   Profile profile = make_profile(std::move(*recording), shape_of(flags, request));
   Summary summary = summarize(profile, selection.ranks.has_value());
   summary.filters = describe_filters(flags, profile);
+  for (const std::string& path : paths) {
+    if (std::none_of(run.files.begin(), run.files.end(),
+                     [&](const std::string& file) { return file.starts_with(path); }))
+      summary.notes.push_back(printable(path) +
+                              " holds other runs than this newest one, and is left out");
+  }
   if (summary.weight == 0 && !has_gpu_work(profile) && !summary.filters.empty())
     summary.problems.emplace_back("nothing in this run matches the filters");
   if ((flags.view == "gpu" || flags.view == "launches") && !has_gpu_work(profile))
@@ -292,7 +303,7 @@ Status report(const Command& command, const Flags& flags, std::vector<std::strin
   if (!runs) return runs.error();
   if (flags.list) return list_runs(flags, *request, *runs);
   if (flags.merge) return merge_runs(flags, *selection, *runs);
-  return report_run(command, flags, *request, *selection, runs->back());
+  return report_run(command, flags, *request, *selection, runs->back(), paths);
 }
 
 }  // namespace
@@ -304,6 +315,7 @@ int main(int argc, char** argv) {
   const Command command = describe(flags);
   std::vector<std::string> paths;
   if (const auto status = parse(command, argc, argv, paths)) return *status;
+  if (flags.view.empty() && flags.format == "text" && !flags.remarks.empty()) flags.view = "lines";
   const prof::Status done = report(command, flags, std::move(paths));
   return done ? 0 : report_error(command, done.error());
 }

@@ -106,6 +106,21 @@ Status read_times(const Flags& flags, RecordOptions& options) {
   return {};
 }
 
+/// Splits at commas, but not at those between a template's arguments.
+std::vector<std::string> function_names(std::string_view list) {
+  std::vector<std::string> names;
+  std::string name;
+  for (const std::string_view piece : split(list, ',')) {
+    name += name.empty() ? trim(piece) : ", " + std::string(trim(piece));
+    const bool open =
+        std::count(name.begin(), name.end(), '<') > std::count(name.begin(), name.end(), '>') &&
+        !contains(name, "operator<");
+    if (!open && !name.empty()) names.push_back(std::exchange(name, {}));
+  }
+  if (!name.empty()) names.push_back(name);
+  return names;
+}
+
 Status read_target(const Flags& flags, RecordOptions& options) {
   if (flags.pid.empty() == options.command.empty())
     return fail("give either a program or --pid, as in: prof-run ./app; see prof-run --help");
@@ -115,9 +130,7 @@ Status read_target(const Flags& flags, RecordOptions& options) {
   } else if (!is_launcher(options.command[0])) {
     options.rank = find_rank(proc::own_environment());
   }
-  for (const std::string_view name : split(flags.counted, ',')) {
-    if (!trim(name).empty()) options.counted_functions.emplace_back(trim(name));
-  }
+  options.counted_functions = function_names(flags.counted);
   if (!options.counted_functions.empty() && (options.pid != 0 || options.delay != 0)) {
     return fail(
         "--count-calls counts from the program's start, so it cannot be used with --pid or "
@@ -134,6 +147,9 @@ Status read_target(const Flags& flags, RecordOptions& options) {
   if (flags.ranks.empty()) return {};
   const auto ranks = NumberSet::parse(flags.ranks);
   if (!ranks) return fail("--ranks: {}", ranks.error().message);
+  if (options.rank && options.rank->size > 0 && ranks->least() >= options.rank->size)
+    return fail("--ranks {} names none of this job's ranks, which are 0 to {}", flags.ranks,
+                options.rank->size - 1);
   options.ranks = *ranks;
   return {};
 }

@@ -18,7 +18,8 @@ void note_missing_lines(const Profile& profile, Table& table) {
   std::map<std::string, Weight> without;
   for (NodeId id = 1; id < profile.nodes.size(); ++id) {
     const Routine& routine = profile.routines[profile.nodes[id].routine];
-    if (routine.kind == Routine::Kind::program) without[routine.module] += profile.self[id];
+    if (routine.kind == Routine::Kind::program && !routine.module.empty())
+      without[routine.module] += profile.self[id];
   }
   for (const Module& module : profile.modules) {
     if (module.has_lines) without.erase(printable(base_name(module.path)));

@@ -1,6 +1,7 @@
 // Splitting, parsing and cleaning of text.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <concepts>
 #include <cstdint>
@@ -42,6 +43,7 @@ class NumberSet {
  public:
   static Result<NumberSet> parse(std::string_view text);
   bool contains(int64_t number) const;
+  int least() const { return std::min_element(ranges_.begin(), ranges_.end())->first; }
   /// The members in order. For small sets, such as CPUs.
   std::vector<int> members() const;
 

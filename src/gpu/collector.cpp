@@ -30,8 +30,9 @@ Call classify(std::string_view name) {
   if (starts_with_any(name, {"GraphLaunch", "Memcpy", "Memset"})) return Call::moves_data_or_graph;
   // Runtimes make these around every launch. Timing one would cost many times what it does.
   for (const char* query :
-       {"KernelGetName", "GetLastError", "PeekAtLastError", "GetDevice", "CtxGetCurrent",
-        "CtxGetDevice", "DevicePrimaryCtxGetState", "StreamIsCapturing"}) {
+       {"KernelGetName", "GetKernel", "PushCallConfiguration", "PopCallConfiguration",
+        "GetLastError", "PeekAtLastError", "GetDevice", "CtxGetCurrent", "CtxGetDevice",
+        "DevicePrimaryCtxGetState", "StreamIsCapturing"}) {
     if (name == query) return Call::only_asks;
   }
   if (name.starts_with("StreamBeginCapture")) return Call::begins_capture;
@@ -189,11 +190,15 @@ class Collector {
       return;
     }
     depth = std::max(depth - 1, 0);
-    if (depth > 0 || data.functionReturnValue == nullptr ||
-        *static_cast<const int*>(data.functionReturnValue) != 0)
-      return;
+    if (depth > 0 || data.functionReturnValue == nullptr) return;
+    // The runtime's errors have the same numbers.
+    const auto result = *static_cast<const CUresult*>(data.functionReturnValue);
+    if (call == Call::ends_capture &&
+        (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED))
+      --self.captures_;
+    if (result != CUDA_SUCCESS) return;
     if (call == Call::begins_capture) ++self.captures_;
-    if (call == Call::ends_capture) --self.captures_;
     // A launch that is captured into a graph runs nothing.
     if (call == Call::launches_kernel && self.captures_ == 0) ++self.link_.counters().launches;
   }

@@ -45,7 +45,8 @@ Result<Cupti> Cupti::load() {
     for (uint32_t id = 1; id < most_functions; ++id) {
       const char* found = nullptr;
       if (callback_name(domain, id, &found) != CUPTI_SUCCESS || found == nullptr) continue;
-      // Without "_v7000" or "_ptsz".
+      // Without "__" before it, and "_v7000" or "_ptsz" after it.
+      found += std::strspn(found, "_");
       cupti.api_names[api_index(domain, id)].assign(found, std::strcspn(found, "_"));
     }
   }

@@ -20,6 +20,11 @@ void combine(std::vector<Entry>& entries) {
   entries.resize(kept);
 }
 
+void drop_call_counts(RankRecording& rank) {
+  if (!std::exchange(rank.status.calls, {}).empty())
+    rank.notes.emplace_back("call counts cannot be filtered or grouped, and are left out");
+}
+
 std::vector<ModuleId> Merger::add_modules(Tables& tables) {
   Tables& out = merged_.tables;
   std::vector<uint32_t> modules{0};
@@ -146,6 +151,7 @@ void Merger::add(Recording recording) {
   for (RankRecording& rank : recording.ranks) {
     for (ModuleId& module : rank.modules) module = modules[module];
     reduce_slices(rank, stacks);
+    if (selection_.has_time_range() || selection_.threads) drop_call_counts(rank);
     std::erase_if(rank.gpu, [&](const GpuWork& work) {
       return selection_.has_time_range() &&
              (work.start < selection_.from || work.start >= selection_.to);

@@ -29,6 +29,9 @@ struct Selection {
 /// Sorts entries by stack and adds up those of one stack.
 void combine(std::vector<Entry>& entries);
 
+/// Counts are of the whole run, so a part of its time cannot be divided by them.
+void drop_call_counts(RankRecording& rank);
+
 class Merger {
  public:
   explicit Merger(Selection selection) : selection_(std::move(selection)) {}

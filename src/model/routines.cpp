@@ -75,8 +75,8 @@ std::vector<FunctionTraits> name_routines(const Tables& tables, const Shape& sha
     if (traits.openmp || traits.libc || traits.mpi) routine.kind = Routine::Kind::runtime;
     if (mpi_call) routine = {*mpi_call, "MPI", 0, 0, Routine::Kind::mpi_call};
     apply_filters(shape, routine.name, traits);
+    apply_filters(shape, function.symbol, traits);
     if (shape.raw_symbols && !function.symbol.empty()) routine.name = printable(function.symbol);
-    apply_filters(shape, routine.name, traits);
     if (shape.grouping != Shape::Grouping::function) {
       const bool by_file = shape.grouping == Shape::Grouping::file && function.file != 0;
       routine = {printable(by_file ? tables.files[function.file].path : base_name(path)), "",

@@ -187,6 +187,8 @@ Profile make_profile(Recording recording, const Shape& shape) {
   Profile profile;
   profile.ranks = std::move(recording.ranks);
   profile.damage = std::move(recording.damage);
+  if (!shape.focus.empty() || !shape.ignore.empty() || shape.grouping != Shape::Grouping::function)
+    std::for_each(profile.ranks.begin(), profile.ranks.end(), drop_call_counts);
   Shaper shaper(recording.tables, shape, profile);
   const NodeId kernel = shaper.bare(kernel_routine, Activity::kernel);
   const NodeId unsampled = shaper.bare(unsampled_routine, Activity::unsampled);

@@ -17,7 +17,8 @@ std::string bold(const std::string& text, const TextStyle& style) {
 
 std::string time_line(const Summary& s) {
   const auto time = [](Nanos value) { return format_time(static_cast<double>(value)); };
-  std::string line = fmt::format("{} wall, {} CPU", time(s.wall), time(s.cpu));
+  std::string line = time(s.cpu) + " CPU";
+  if (s.wall > 0) line = fmt::format("{} wall, {}", time(s.wall), line);
   constexpr std::array<const char*, activity_count> names{"compute", "MPI", "OpenMP waiting",
                                                           "kernel", "unsampled"};
   std::string parts;

@@ -42,6 +42,10 @@ Result<Nanos> measure_cost() {
   return spent / static_cast<Nanos>(calls);
 }
 
+[[gnu::noinline, gnu::aligned(64)]] void calibration_loop(int turns) {
+  for (int turn = 0; turn < turns; ++turn) asm volatile("nop; nop; nop; nop");
+}
+
 /// Programs that go on to exec the real one.
 bool is_wrapper(pid_t pid) {
   std::error_code error;
@@ -79,6 +83,21 @@ Result<std::unique_ptr<CallCounter>> CallCounter::start(pid_t program,
   });
   if (Status traced = outcome.get(); !traced) return traced.error();
   return counter;
+}
+
+double CallCounter::slowdown_nearby() {
+  const auto best_time = [] {
+    Nanos best = second;
+    for (int repeat = 0; repeat < 5; ++repeat) {
+      const Nanos start = now();
+      calibration_loop(200'000);
+      best = std::min(best, now() - start);
+    }
+    return static_cast<double>(best);
+  };
+  const double alone = best_time();
+  const auto breakpoint = count_executions(reinterpret_cast<uint64_t>(&calibration_loop), 0);
+  return best_time() / alone;
 }
 
 CallCounter::~CallCounter() {
@@ -175,11 +194,13 @@ void CallCounter::search(const CodeMapping& mapping) {
 }
 
 Status CallCounter::add_breakpoint(const std::string& name, bool inlined, uint64_t address) {
+  if (refused_.contains(name)) return {};
   auto breakpoint = count_executions(address, program_);
   const std::lock_guard lock(mutex_);
   auto counted = std::find_if(counted_.begin(), counted_.end(),
                               [&](const Counted& other) { return other.name == name; });
   if (!breakpoint) {
+    refused_.insert(name);
     if (counted != counted_.end()) counted_.erase(counted);  // part of a count is a wrong count
     return fail(
         "the processor has too few breakpoints (each clone or overload takes one); count fewer "

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -30,6 +31,10 @@ class CallCounter {
   CallCounter& operator=(const CallCounter&) = delete;
   ~CallCounter();
 
+  /// How many times slower a loop runs beside a breakpoint that it never hits. AMD's processors
+  /// stop caching the decoded instructions of that 64-byte line.
+  static double slowdown_nearby();
+
   bool tracing() const { return !done_; }
   /// The calls since the last `restart`.
   std::vector<CallCount> counts(bool restart);
@@ -50,6 +55,7 @@ class CallCounter {
   pid_t program_;
   std::vector<std::string> wanted_;
   std::vector<std::string> found_;
+  std::set<std::string> refused_;
   Tell tell_;
   ImageCatalog images_{0};
   std::vector<uint64_t> searched_;  // starts of mappings

@@ -81,7 +81,16 @@ void ExactStacks::set_signals(Probe& probe) {
   if (stops && stops_since_ < probe.opened()) stops_since_ = now();
 }
 
+void ExactStacks::shield(bool on, pid_t tid, const Tracer::OnStop& on_stop, Retired& retired) {
+  if (shield_ && (!on || shield_->finished())) {
+    retired.emplace_back(std::move(shield_))->release();
+  } else if (on && !shield_ && !tracer_) {
+    if (auto tracer = Tracer::attach(tid, on_stop)) shield_ = std::move(*tracer);
+  }
+}
+
 void ExactStacks::release(Probe* probe, Retired& retired) {
+  shield(false, 0, nullptr, retired);
   if (!tracer_) return;
   retired.push_back(std::move(tracer_));
   if (probe != nullptr) probe->set_signals(0, 0);
@@ -98,9 +107,16 @@ Status ExactStacks::adjust(pid_t tid, Probe& probe, const Tracer::OnStop& on_sto
   if (tracer_ && (!wanted || tracer_->finished() || unanswered_ > 1)) {
     release(&probe, retired);
   } else if (wanted && !tracer_) {
-    auto tracer = Tracer::attach(tid, on_stop);
+    const auto signal = Tracer::free_signal(tid);
+    using Attached = Result<std::unique_ptr<Tracer>>;
+    auto tracer = !signal   ? Attached(signal.error())
+                  : shield_ ? Attached(std::move(shield_))
+                            : Tracer::attach(tid, on_stop);
     if (!tracer && tracer.error().code != EAGAIN) return tracer.error();
-    if (tracer) tracer_ = std::move(*tracer);
+    if (tracer) {
+      tracer_ = std::move(*tracer);
+      tracer_->stop_at(*signal);
+    }
   }
   // A sleeper is picked up as it wakes, unless it keeps waking only to sleep again.
   constexpr unsigned most_idle_wakeups = 8;

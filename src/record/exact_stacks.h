@@ -40,6 +40,9 @@ class ExactStacks {
 
   /// Attaches or lets go, as the thread's behaviour asks. Fails if it must attach and cannot.
   Status adjust(pid_t tid, Probe& probe, const Tracer::OnStop& on_stop, Retired& retired);
+  /// While we hold one thread, a SIGCHLD that its process ignores wakes another. So the others are
+  /// traced too, only to restart their calls.
+  void shield(bool on, pid_t tid, const Tracer::OnStop& on_stop, Retired& retired);
   void release(Probe* probe, Retired& retired);
 
  private:
@@ -47,6 +50,7 @@ class ExactStacks {
   void set_signals(Probe& probe);
 
   std::unique_ptr<Tracer> tracer_;
+  std::unique_ptr<Tracer> shield_;  // becomes `tracer_` if the thread needs one
   Nanos stops_since_ = 0;
   Nanos last_active_ = 0;
   unsigned unanswered_ = 0;    // signals that led to no stop

@@ -146,7 +146,19 @@ void GpuReceiver::add_work(Collector& collector, Cursor& packet) {
       collector.counted += in.counted;
     saw_kernel_ = saw_kernel_ || work.kind == GpuWork::Kind::kernel;
   }
+  book_losses(collector, false);
   collector.unit->dirty = true;
+}
+
+void GpuReceiver::book_losses(Collector& collector, bool ended) {
+  if (collector.counters.bytes().empty()) return;
+  const auto& counters = *reinterpret_cast<const gpu::Counters*>(collector.counters.bytes().data());
+  const uint64_t launches = ended ? counters.launches.load() : 0;
+  // The two counts overlap, so the larger is a lower bound.
+  const auto lost =
+      std::max<uint64_t>(counters.dropped, launches - std::min(launches, collector.counted));
+  collector.unit->log.status().gpu_dropped +=
+      static_cast<int64_t>(lost - std::exchange(collector.booked_lost, lost));
 }
 
 /// Starts over with each piece of memory, so that we never wait for the collector.
@@ -185,14 +197,9 @@ void GpuReceiver::try_unwind(Collector& collector) {
 void GpuReceiver::part(Collector& collector) {
   collector.socket.close();
   if (collector.unit == nullptr || collector.counters.bytes().empty()) return;
-  const auto& counters = *reinterpret_cast<const gpu::Counters*>(collector.counters.bytes().data());
-  const uint64_t launches = counters.launches;
-  RankLog& log = collector.unit->log;
-  // The two counts overlap, so the larger is a lower bound.
-  log.status().gpu_dropped += static_cast<int64_t>(
-      std::max<uint64_t>(counters.dropped, launches - std::min(launches, collector.counted)));
+  book_losses(collector, true);
   if (!collector.said_goodbye)
-    log.note(
+    collector.unit->log.note(
         "the GPU collector got no orderly exit, so records of about the last 100 ms may be "
         "missing");
 }

@@ -39,6 +39,7 @@ class GpuReceiver {
     std::map<Path, uint32_t> stack_numbers;
     RankLog::ThreadLog log;
     uint64_t counted = 0;
+    uint64_t booked_lost = 0;
     bool said_goodbye = false;
     // An unwind under way, and the memory sent for it so far.
     arch::Registers registers{};
@@ -50,6 +51,7 @@ class GpuReceiver {
   void greet(Collector& collector, int counters_fd);
   void add_work(Collector& collector, Cursor& packet);
   void try_unwind(Collector& collector);
+  static void book_losses(Collector& collector, bool ended);
   static void part(Collector& collector);
 
   Pipeline& pipeline_;

@@ -81,7 +81,14 @@ Status Outputs::open(pid_t pid, Weight period, const std::string& failure) {
 void Outputs::begin(Nanos time) {
   Unit& unit = root();
   unit.header.started = to_wall_clock(time);
-  unit.usage_before = usage_of(unit.processes).value_or(RankLog::Usage{});
+  std::set<pid_t> processes = unit.processes;
+  if (options_.command.empty() || options_.delay > 0) {
+    // A zombie's time goes to its parent when it is waited for.
+    for (const pid_t pid : proc::family(unit.header.pid)) {
+      if (const auto stat = proc::stat(pid); stat && stat->state == 'Z') processes.insert(pid);
+    }
+  }
+  unit.usage_before = usage_of(processes).value_or(RankLog::Usage{});
   worker_.post([this, &unit, header = unit.header] {
     unit.writer =
         std::make_unique<RankWriter>(std::move(*first_file_), header, symbols_, made_folder_);

@@ -20,6 +20,10 @@ constexpr size_t idle_ring = size_t{256} << 10;
 /// About 10% of a period goes to reading stacks before a thread's rate is lowered.
 constexpr Nanos period_per_frame = 150;
 
+bool is_idle(const Thread& thread) {
+  return thread.samples < busy_samples && !thread.policy.needs_own_event();
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const RecordOptions& options, Event event, const Capabilities& can,
@@ -116,16 +120,17 @@ void Pipeline::drain() {
   tasks_.bury();
 }
 
-void Pipeline::on_stop(pid_t tid, const arch::Registers& registers) {
-  const std::lock_guard lock(mutex_);
-  drain();
-  if (Thread* thread = tasks_.find(tid)) stacks_.on_stop(*thread, registers);
+Tracer::OnStop Pipeline::stop_handler(pid_t tid) {
+  return [this, tid](const arch::Registers& registers) {
+    const std::lock_guard lock(mutex_);
+    drain();
+    if (Thread* thread = tasks_.find(tid)) stacks_.on_stop(*thread, registers);
+  };
 }
 
 bool Pipeline::wants_new_probe(Thread& thread, bool calm, Nanos time) const {
   if (thread.probe) {
-    return thread.probe->plan() != thread.policy.plan() ||
-           (thread.has_idle_ring && thread.samples >= busy_samples);
+    return thread.has_idle_ring ? !is_idle(thread) : thread.probe->plan() != thread.policy.plan();
   }
   return (calm || thread.policy.needs_own_event()) && time >= thread.probe_retry_at;
 }
@@ -136,10 +141,8 @@ size_t Pipeline::ring_share(const Thread& thread) {
   const size_t least = thread.policy.needs_own_event() ? rings_.spare_bytes() / 8 : 0;
   const size_t when_idle = std::min(even, idle_ring);
   if (thread.has_idle_ring) return when_idle;
-  const auto busy =
-      static_cast<size_t>(std::count_if(threads.begin(), threads.end(), [](const auto& other) {
-        return other.second.samples >= busy_samples || other.second.policy.needs_own_event();
-      }));
+  const auto busy = static_cast<size_t>(std::count_if(
+      threads.begin(), threads.end(), [](const auto& other) { return !is_idle(other.second); }));
   return std::max(
       {even, least, (ring_bytes_ - (threads.size() - busy) * when_idle) / busy * 3 / 4});
 }
@@ -156,7 +159,7 @@ void Pipeline::replace_probe(Thread& thread) {
   }
   thread.probe.reset();
 
-  thread.has_idle_ring = thread.samples < busy_samples && !thread.policy.needs_own_event();
+  thread.has_idle_ring = is_idle(thread);
   auto probe = Probe::open(thread.tid, plan, event_, can_, rings_, ring_share(thread));
   if (!probe) {
     thread.exact.release(nullptr, tasks_.retired_tracers());
@@ -169,7 +172,7 @@ void Pipeline::replace_probe(Thread& thread) {
     return;
   }
   thread.probe = std::move(*probe);
-  if (thread.probe->plan().copy_bytes < plan.copy_bytes)
+  if (!thread.has_idle_ring && thread.probe->plan().copy_bytes < plan.copy_bytes)
     thread.policy.limit_copy(thread.probe->plan().copy_bytes);
   if (event_.is_time) thread.policy.limit_frames(event_.period / period_per_frame);
   log::debug("thread {}: copy {} bytes, stride {}, exact {}", thread.tid,
@@ -187,14 +190,12 @@ void Pipeline::adjust_exact(Thread& thread, Nanos time) {
     thread.policy.forbid_exact(false);
   }
   if (!thread.probe || !thread.probe->plan().exact) return;
-  const Status adjusted = thread.process.traces_itself
-                              ? fail("its leak checker does not work under ptrace")
-                              : thread.exact.adjust(
-                                    thread.tid, *thread.probe,
-                                    [this, tid = thread.tid](const arch::Registers& registers) {
-                                      on_stop(tid, registers);
-                                    },
-                                    tasks_.retired_tracers());
+  const Status adjusted =
+      thread.process.traces_itself
+          ? fail("its leak checker does not work under ptrace")
+          : thread.exact.adjust(thread.tid, *thread.probe, stop_handler(thread.tid),
+                                tasks_.retired_tracers());
+  if (thread.exact.tracing()) thread.process.traced_at = time;
   if (adjusted) return;
   log.note(fmt::format(
       "[truncated]: some stacks are larger than the kernel copies, and the thread could not be "
@@ -252,6 +253,10 @@ void Pipeline::adjust() {
     all_have_probes = all_have_probes && thread.probe;
     tracing_ = tracing_ || thread.exact.tracing();
     if (thread.team || (thread.probe && thread.probe->plan().exact)) guarded_.push_back(tid);
+  }
+  for (auto& [tid, thread] : threads) {
+    thread.exact.shield(thread.process.has_forked && thread.process.traced_at == time, tid,
+                        stop_handler(tid), tasks_.retired_tracers());
   }
   cpu_rings_->set_sampling(!calm || !all_have_probes || tasks_.last_birth() > time - calm_time);
   std::erase_if(tasks_.retired_tracers(), [](const auto& tracer) {

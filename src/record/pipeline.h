@@ -48,7 +48,7 @@ class Pipeline {
   void replace_probe(Thread& thread);
   void adjust_exact(Thread& thread, Nanos time);
   void adjust_team(Thread& thread);
-  void on_stop(pid_t tid, const arch::Registers& registers);
+  Tracer::OnStop stop_handler(pid_t tid);
 
   std::mutex mutex_;
   const RecordOptions& options_;

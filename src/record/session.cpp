@@ -131,6 +131,12 @@ class Session {
       gpu_ = std::move(*receiver);
     }
     if (options_.counted_functions.empty()) return {};
+    if (CallCounter::slowdown_nearby() > 2) {
+      outputs_.root().log.note(
+          "on this processor, counting makes a loop within 64 bytes of a counted function's entry "
+          "several times slower; the counts are exact, but check the times against a run without "
+          "--count-calls");
+    }
     auto counter = CallCounter::start(link_.program, options_.counted_functions,
                                       [this](const std::string& text) {
                                         const std::lock_guard lock(pipeline_->mutex());
@@ -154,7 +160,7 @@ class Session {
       if (pipeline_->rings().wait(std::min(until - now(), 100 * millisecond))) hear_supervisor();
       check_attached_program();
     }
-    if (ending_) outputs_.root().log.note("the program ended before --delay had passed");
+    if (ending_) tell("the program ended before --delay had passed, so nothing was sampled");
   }
 
   void hear_supervisor() {

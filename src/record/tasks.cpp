@@ -57,6 +57,7 @@ Thread* Tasks::adopt(pid_t pid, pid_t tid, Nanos time) {
   if (!stat || stat->ending) return nullptr;
   if (!processes_.contains(pid)) {
     const auto parent = processes_.find(stat->parent);
+    if (parent != processes_.end()) parent->second.has_forked = true;
     Process& process =
         add_process(pid, parent != processes_.end() ? *parent->second.unit : outputs_.root());
     process.may_be_rank = true;
@@ -125,6 +126,7 @@ void Tasks::on_fork(const Record& record) {
   }
   Process* process = &creator->process;
   if (record.pid != process->pid) {
+    creator->process.has_forked = true;
     process = &add_process(record.pid, *creator->process.unit);
     process->space = creator->process.space;
     process->has_openmp = creator->process.has_openmp;
@@ -261,10 +263,8 @@ void Tasks::end_thread(pid_t tid, Nanos time) {
   unpark(*thread);
   settle(*thread, time);
   Process& process = thread->process;
-  if (thread->probe) {
-    process.unit->log.add_lost(static_cast<int64_t>(thread->probe->take_lost()));
-    thread->exact.release(thread->probe.get(), retired_tracers_);
-  }
+  if (thread->probe) process.unit->log.add_lost(static_cast<int64_t>(thread->probe->take_lost()));
+  thread->exact.release(thread->probe.get(), retired_tracers_);
   if (thread->team) --process.teams;
   ended_.push_back(threads_.extract(tid));
   if (--process.threads > 0) return;

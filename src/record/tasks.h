@@ -21,6 +21,8 @@ struct Process {
   size_t threads = 0;
   size_t teams = 0;
   bool has_openmp = false;
+  bool has_forked = false;
+  Nanos traced_at = 0;         // the last time that the exact method held one of its threads
   bool traces_itself = false;  // LeakSanitizer does, and fails if we are attached
   bool may_be_rank = false;    // it has exec'd, and its environment is not yet read
 };

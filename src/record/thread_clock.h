@@ -48,12 +48,14 @@ class ThreadClock {
   /// the weights back toward the time spent; nearer than that it would linger in step with a loop
   /// as long as the period that the user asked for.
   std::optional<Nanos> reshuffle(Nanos time, Nanos period) {
-    constexpr Nanos least_periods = 32;
-    if (restart_ || since_restart_ < least_periods * period) return std::nullopt;
+    // Starting over during a sleep would always skip what the thread does on waking.
+    if (restart_ || state_ == State::blocked || since_restart_ < periods_to_go_ * period)
+      return std::nullopt;
     const auto chance = static_cast<Nanos>(MixHash()(static_cast<uint64_t>(time)) >> 1);
     const Nanos size = period / 25 + chance % (period / 25);
     // Starting over loses half a period on average.
     const Nanos excess = owed_ + period / 2 > 0 ? -size : size;
+    periods_to_go_ = 24 + (chance >> 40) % 32;
     restart_ = {time, period + excess_, excess};
     return period + excess;
   }
@@ -121,6 +123,7 @@ class ThreadClock {
   Nanos excess_ = 0;  // of the timer's period over a sample's weight
   Nanos owed_ = 0;    // CPU time that the timer has passed but weights have not
   Nanos since_restart_ = 0;
+  Nanos periods_to_go_ = 32;
   std::optional<Restart> restart_;
   Spent spent_;
 };

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <future>
 
@@ -38,25 +40,29 @@ Error explain(int code) {
 
 }  // namespace
 
-Result<std::unique_ptr<Tracer>> Tracer::attach(pid_t tid, OnStop on_stop) {
+Result<int> Tracer::free_signal(pid_t tid) {
   if (!arch::can_restart_calls) {
     return fail("on this processor, stopping a thread could interrupt its system calls");
   }
   const auto state = proc::signals(tid);
   // While a thread waits in sigwait or ppoll, its mask is not the one it runs with.
   if (!state || !state->running) return Error{"the thread was not running", EAGAIN};
+  for (const int candidate : {SIGURG, SIGWINCH}) {
+    if (((state->blocked | state->caught) & bit(candidate)) == 0) return candidate;
+  }
+  return fail("the program blocks or catches both SIGURG and SIGWINCH");
+}
+
+Result<std::unique_ptr<Tracer>> Tracer::attach(pid_t tid, OnStop on_stop) {
+  const auto state = proc::signals(tid);
+  if (!state) return Error{"the thread has gone", EAGAIN};
   if (state->tracer != 0 &&
       ::access(fmt::format("/proc/self/task/{}", state->tracer).c_str(), F_OK) == 0) {
     return Error{"the thread was still being released", EAGAIN};
   }
   if (state->tracer != 0) return fail("a debugger is attached");
-  int signal = 0;
-  for (const int candidate : {SIGWINCH, SIGURG}) {
-    if (((state->blocked | state->caught) & bit(candidate)) == 0) signal = candidate;
-  }
-  if (signal == 0) return fail("the program blocks or catches both SIGURG and SIGWINCH");
 
-  std::unique_ptr<Tracer> tracer(new Tracer(tid, signal, std::move(on_stop)));
+  std::unique_ptr<Tracer> tracer(new Tracer(tid, std::move(on_stop)));
   std::promise<int> seized;
   std::future<int> outcome = seized.get_future();
   try {
@@ -91,7 +97,7 @@ void Tracer::serve() {
   while (!released_) {
     if (!handle_next_stop()) return;
   }
-  const auto state = proc::signals(tid_);
+  const auto state = signal_ != 0 ? proc::signals(tid_) : std::nullopt;
   if (!state || (state->pending & state->blocked & bit(signal_)) == 0) return;
   taking_back_ = ::ptrace(PTRACE_INTERRUPT, tid_, 0, 0) == 0;
   while ((taking_back_ || mask_to_restore_) && handle_next_stop()) {
@@ -111,6 +117,22 @@ void Tracer::take_back_signal() {
   mask_to_restore_ = mask;
   mask &= ~bit(signal_);
   ::ptrace(PTRACE_SETSIGMASK, tid_, sizeof mask, &mask);
+}
+
+/// A SIGCHLD that came while we held the thread has woken another. That one's call can be restarted
+/// only if it takes the signal, so this one must not get there first.
+void Tracer::leave_child_signal() const {
+  constexpr int most_waits = 20;
+  const auto is_pending = [&] {
+    std::array<siginfo_t, 4> queue;
+    __ptrace_peeksiginfo_args what{0, PTRACE_PEEKSIGINFO_SHARED, queue.size()};
+    const long count = std::max(::ptrace(PTRACE_PEEKSIGINFO, tid_, &what, queue.data()), 0L);
+    uint64_t mask = 0;
+    return std::any_of(queue.begin(), queue.begin() + count,
+                       [](const siginfo_t& info) { return info.si_signo == SIGCHLD; }) &&
+           ::ptrace(PTRACE_GETSIGMASK, tid_, sizeof mask, &mask) == 0 && (mask & bit(SIGCHLD)) == 0;
+  };
+  for (int waits = 0; waits < most_waits && is_pending(); ++waits) ::usleep(50);
 }
 
 bool Tracer::handle_next_stop() {
@@ -145,6 +167,7 @@ bool Tracer::handle_next_stop() {
   if (native && !stops && arch::restart_call(registers)) {
     ::ptrace(PTRACE_SETREGSET, tid_, NT_PRSTATUS, &registers_io);
   }
+  if (ours) leave_child_signal();
   return ::ptrace(PTRACE_CONT, tid_, 0, ours || is_event ? 0 : signal) == 0;
 }
 

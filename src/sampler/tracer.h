@@ -23,9 +23,11 @@ class Tracer {
   /// Called on the tracer's thread while the traced thread is stopped.
   using OnStop = std::function<void(const arch::Registers&)>;
 
-  /// Picks a signal that the running thread `tid` neither blocks nor catches, and seizes it.
-  /// The error says why that would be unsafe or is forbidden; its code is EAGAIN if the thread was
-  /// merely not running.
+  /// A signal that the running thread `tid` neither blocks nor catches. The error says why stopping
+  /// it would be unsafe; its code is EAGAIN if the thread was merely not running.
+  static Result<int> free_signal(pid_t tid);
+  /// Seizes the thread. Until `stop_at`, that only keeps ignored signals from failing its calls.
+  /// The error's code is EAGAIN if it is worth trying again.
   static Result<std::unique_ptr<Tracer>> attach(pid_t tid, OnStop on_stop);
 
   Tracer(const Tracer&) = delete;
@@ -33,6 +35,7 @@ class Tracer {
   /// Waits for the thread, so the caller must not hold what `on_stop` needs unless `finished`.
   ~Tracer();
 
+  void stop_at(int signal) { signal_ = signal; }
   int signal() const { return signal_; }
   /// Asks to let go, first taking back a signal of ours that the thread has come to block.
   /// Call again until `finished`.
@@ -41,15 +44,15 @@ class Tracer {
   bool finished() const { return finished_; }
 
  private:
-  Tracer(pid_t tid, int signal, OnStop on_stop)
-      : tid_(tid), signal_(signal), on_stop_(std::move(on_stop)) {}
+  Tracer(pid_t tid, OnStop on_stop) : tid_(tid), on_stop_(std::move(on_stop)) {}
   int seize() const;
   void serve();
   bool handle_next_stop();
   void take_back_signal();
+  void leave_child_signal() const;
 
   pid_t tid_;
-  int signal_;
+  std::atomic<int> signal_ = 0;
   OnStop on_stop_;
   std::optional<uint64_t> mask_to_restore_;
   bool taking_back_ = false;

@@ -193,7 +193,13 @@ bool DebugInfo::was_inlined(std::string_view name) {
       const uint32_t how = die::number(function, DW_AT_inline);
       if ((how == DW_INL_inlined || how == DW_INL_declared_inlined) &&
           describe(unit, function).name == name) {
-        return true;
+        // A function that was only cloned is marked as inlined too. With LTO the copies are in
+        // other units, and this one has no code.
+        const auto found = [](Dwarf_Die* /*copy*/, void* /*unused*/) -> int {
+          return DWARF_CB_ABORT;
+        };
+        if (unit.ranges.empty() || dwarf_func_inline_instances(&function, found, nullptr) != 0)
+          return true;
       }
     }
   }

@@ -92,6 +92,17 @@ def test_the_program_cannot_tell(lab, mode):
         assert stops(lab) > 100 and lab.completeness() > 97
 
 
+def test_a_thread_beside_a_traced_one_is_not_interrupted(lab):
+    done = lab.run(f"prof-run --sampling-period 250us {lab.build('signals.c')} wait-beside 1.5")
+    # Untraced, the second thread would get some dozens. docs/stacks.md has the race that remains.
+    assert int(done.stdout) <= 3 and stops(lab) > 1000
+
+
+def test_a_thread_that_was_idle_among_many_gets_a_large_copy(lab):
+    lab.run(f"prof-run --exact-stacks=off {lab.build('deep.c')} after-threads 1 3000")
+    assert lab.completeness() > 95
+
+
 @pytest.mark.parametrize("launch, reason", [("prof-run --exact-stacks=off", "--exact-stacks is off"),
                                             ("./forbid ptrace prof-run", "ptrace is forbidden")])
 def test_without_the_exact_method_stacks_are_marked(lab, launch, reason):

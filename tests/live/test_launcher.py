@@ -248,6 +248,9 @@ def test_delay_and_duration(lab):
     program = lab.build("shares.c")
     late = lab.record(f"--delay 0.7s {program} phases 0.5")
     assert late.share("thirty") > 90 and late.weight("sixty") == 0
+    assert "ended before --delay" in lab.run(f"prof-run --delay 5 {program} split 0.2").stderr and lab.report()["cpu_seconds"] < 0.05
+    lab.run(f"prof-run --delay 0.7s sh -c '{program} split 0.3 & exec perl -e \"sleep 1; wait\"'")
+    assert lab.report()["cpu_seconds"] < 0.1
     early = lab.record(f"--duration 200ms {program} phases 0.6")
     assert early.share("sixty") > 80 and early.weight("thirty") == 0
 

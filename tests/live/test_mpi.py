@@ -72,6 +72,7 @@ def test_chosen_ranks(lab, mpi):
     lab.run(f"{mpi} -np 4 prof-run --ranks 0,2-3 ./ranks 2")
     assert [file.name for file in lab.files()] == ["rank-0.prof", "rank-2.prof", "rank-3.prof"]
     assert "3 of 4 ranks" in lab.text()
+    assert "which are 0 to 1" in lab.run(f"{mpi} -np 2 prof-run --ranks 9 ./ranks 2", status=None).stderr
 
 
 def test_one_rank_cannot_record(lab, mpi):

@@ -97,6 +97,32 @@ def test_counted_calls(lab):
     assert rows["seldom"]["self_per_call_seconds"] == pytest.approx(rows["seldom"]["self_seconds"] / 7)
     assert [note.split()[1] for note in report["notes"] if "also inlined, so" in note] == ["sometimes_inlined"]
     assert "counting often cost" in lab.text() and "Self/call" in lab.text()
+    for option in "--time 0-0.1", "--thread 1", "--focus often", "--group-by module":
+        assert "Self/call" not in lab.text(option) and "call counts cannot be filtered" in lab.text(option)
+
+
+def test_counted_templates_overloads_and_clones(lab):
+    (lab.folder / "t.cpp").write_text(
+        "volatile int x;\ntemplate <class T, int N> struct K { [[gnu::noipa]] static void f() { x = N; } };\n"
+        "template <int N> struct A {};\n" + "".join(f"[[gnu::noipa]] void many(A<{n}>) {{ x = {n}; }}\n" for n in range(6)) +
+        "[[gnu::noinline]] static void cloned(int a, int b) { for (int i = 0; i < a; ++i) x = i * b; }\n"
+        "int main() { K<double, 3>::f(); cloned(x, 7); cloned(x + 1, 7);" + "".join(f"many(A<{n}>());" for n in range(6)) + "}\n")
+
+    def counts(names):
+        lab.run(f"prof-run --count-calls '{names}' ./a.out")
+        return {row["name"]: row["calls"] for row in lab.report()["functions"] if "calls" in row}
+
+    lab.run("g++ -O3 -g t.cpp")
+    assert counts("K<double, 3>::f,cloned") == {"K<double, 3>::f": 1, "cloned": 2} and "also inlined" not in lab.text()
+    assert counts("many") == {} and "too few breakpoints" in lab.text()
+
+
+def test_a_report_never_replaces_a_recording(lab):
+    lab.run("prof-run -o old true; prof-run true; prof-report --merge -o all.prof")
+    for command in "prof-report all.prof", "prof-diff all.prof all.prof":
+        assert "name of a recording" in lab.run(f"{command} -o all.prof", status=2).stderr
+    assert "no timeline" in lab.run("prof-report --time 1s- all.prof", status=2).stderr
+    assert "old holds other runs" in lab.text("old all.prof")
 
 
 def test_counted_fortran_calls(lab):

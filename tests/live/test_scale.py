@@ -79,7 +79,7 @@ def test_slurm(lab):
         assert lab.files("serial")[0].name == "process.prof"
         assert f"srun -n 2 prof-run {program}" in lab.run(f"prof-run -o outside srun -n 2 {program} split 0.1").stderr
 
-        step = lab.start(f"srun -u -n 1 prof-run -o signals {lab.build('signals.c')} echo")
+        step = lab.start(f"srun -u -n 1 prof-run -o signalled {lab.build('signals.c')} echo")
         step.stdout.readline()
         job = lab.run("squeue -ho %i -t running").stdout.strip()
         for _ in range(100):
@@ -119,4 +119,4 @@ def test_several_hosts(lab, flavour, launch):
     assert len(runs) == 2
     for run in runs:
         view = lab.report(f"--view ranks {run['location']}")
-        assert sorted(row["host"] for row in view["per_rank"]) == ["node2", "node2", "node3", "node3"] and not view["notes"]
+        assert sorted(row["host"] for row in view["per_rank"]) == ["node2", "node2", "node3", "node3"] and not view["warnings"]

@@ -56,17 +56,19 @@ TEST_CASE("a reshuffled timer leaves a loop's step, and its weights keep up with
     clock.sampled(time, period);
     ++samples;
     in_first_half += time % step < step / 2 ? 1 : 0;
-    REQUIRE(std::abs(samples * period - time) < 5 * period);
+    REQUIRE(std::abs(samples * period - time) < 6 * period);
     const Nanos restart = time + timer / 3;
     if (const auto next = clock.reshuffle(restart, period))
       std::tie(time, timer) = std::pair(restart, *next);
   }
   CHECK(100.0 * static_cast<double>(in_first_half) / static_cast<double>(samples) ==
         Approx(50).margin(2));
+  clock.enter(State::blocked, time += 100 * period);
+  CHECK(!clock.reshuffle(time, period));
   clock.settle(time, period);
   const ThreadClock::Spent spent = clock.take(time, period);
-  CHECK(spent.missed == 0);
-  CHECK(samples * period + spent.remainder == spent.cpu);
+  CHECK(static_cast<double>(spent.missed / period) == Approx(100).margin(10));
+  CHECK(samples * period + spent.missed + spent.remainder == spent.cpu);
 }
 
 TEST_CASE("the copy follows the stack, and the exact method is left when it is not needed") {

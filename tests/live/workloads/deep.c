@@ -1,7 +1,9 @@
 // deep MODE SECONDS TURNS [N]: each call of a kernel takes about TURNS nanoseconds.
 #include "deep.h"
 
+#include <pthread.h>
 #include <setjmp.h>
+#include <unistd.h>
 
 #define CALLER(name, call)      \
   WHOLE void name(long turns) { \
@@ -42,11 +44,29 @@ WHOLE void flicker(long turns) {
   }
 }
 
+/// Too large for an idle thread's copy, but not for a busy one's.
+WHOLE void middling_frame(long turns) {
+  char room[11000];
+  __asm__ volatile("" : : "r"(memset(room, 1, sizeof room)) : "memory");
+  kernel_a(turns);
+  KEEP_FRAME();
+}
+
+static void* nap(void* unused) { return usleep(300000) == 0 ? unused : NULL; }
+
+static void nap_in_threads(void) {
+  pthread_t threads[40];
+  for (int i = 0; i < 40; ++i) pthread_create(&threads[i], NULL, nap, NULL);
+  for (int i = 0; i < 40; ++i) pthread_join(threads[i], NULL);
+}
+
 int main(int argc, char** argv) {
   const long turns = (long)argument(argc, argv, 3, 1000);
   const long n = (long)argument(argc, argv, 4, 10000);
   if (MODE("late")) FOR_SECONDS(1) kernel_b(100000);
+  if (MODE("after-threads")) nap_in_threads();
   FOR_SECONDS(argument(argc, argv, 2, 1)) {
+    if (MODE("after-threads")) middling_frame(turns);
     if (MODE("fixed") || MODE("late")) caller_a(turns);
     if (MODE("alloca")) variable_frame((size_t)n, kernel_a, turns);
     if (MODE("several")) fixed_frame(second_frame, turns);

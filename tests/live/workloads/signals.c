@@ -32,6 +32,24 @@ static void wait_often(double seconds) {
   }
 }
 
+static void* count_interruptions(void* interruptions) {
+  const int epoll = epoll_create1(0);
+  for (struct epoll_event event;;)
+    *(volatile int*)interruptions += epoll_wait(epoll, &event, 1, -1) < 0;
+}
+
+/// Children end while this thread works and another waits.
+static void wait_beside(double seconds) {
+  static int interruptions;
+  for (int i = 0; i < 300; ++i) {
+    if (fork() == 0) _exit(usleep((useconds_t)(seconds * (300000 + i * 2137))));
+  }
+  pthread_t waiter;
+  pthread_create(&waiter, NULL, count_interruptions, &interruptions);
+  deep_for(seconds);
+  printf("%d\n", interruptions);
+}
+
 static void catch_own(double seconds, int late) {
   if (late) deep_for(0.2);
   signal(SIGUSR1, count);
@@ -80,6 +98,7 @@ static void echo_signals(void) {
 int main(int argc, char** argv) {
   const double seconds = argument(argc, argv, 2, 1);
   if (MODE("wait")) wait_often(seconds);
+  if (MODE("wait-beside")) wait_beside(seconds);
   if (MODE("catch") || MODE("catch-late")) catch_own(seconds, MODE("catch-late"));
   if (MODE("block") || MODE("block-late")) block_all(seconds, MODE("block-late"));
   if (MODE("hang") || MODE("hang-spinning"))
