@@ -25,13 +25,13 @@ def cost() -> None:
                 ("shallow", "30 small frames", 8192, 1.0), ("deep", "30 frames, 40 KiB", 65528, 0.5),
                 ("lasting", "a lasting 1 MiB frame", 65528, 0.5), ("brief", "a 1 MiB frame that lives 5 us", 65528, 1.0)]:
             idle = per_sample("", shape)
-            floor = per_sample(f"./floor {PERIOD} 0", shape)
+            floor = per_sample(f"./floor {PERIOD} address", shape)
             theirs, again = (per_sample(perf(PERIOD, stack), shape) - floor for _ in range(2))
             ours = per_sample(f"prof-run --sampling-period {PERIOD}", shape) - floor
             yield [meaning, f"{floor - idle:.1f}", f"{theirs:.1f}, {again:.1f} ({round(stack / 1024)} KiB)", f"{ours:.1f}",
                    *against(ours / min(theirs, again), target, "x")]
-        stop = per_sample(f"./floor {PERIOD} 1", "brief") - floor
-        yield ["a bare stop and continue, which reads nothing", "", "", f"{stop:.1f}", "", "", ""]
+        for meaning, mode in ("registers and 4 KiB copied, never read", "copy"), ("a bare stop and continue", "stop"):
+            yield [f"*{meaning}*", "", "", f"{per_sample(f'./floor {PERIOD} {mode}', 'shallow') - floor:.1f}", "", "", ""]
 
     table("Cost a sample, in microseconds", ["stack", "floor", "perf above it, twice", "prof-run above it", "ratio", "target", ""], rows())
 
@@ -119,7 +119,7 @@ def job() -> None:
         theirs, ours = timed(f"{perf(1_000_000)} true", 3), timed("prof-run true", 10)
         yield ["recording `true`", f"perf {1000 * theirs:.0f} ms", *against(1000 * ours, min(20, 1000 * theirs / 15), " ms")]
         shell(BUILD_FLOOR)
-        floor, ours = (min(after_idling(tool) for _ in range(3)) for tool in ("./floor 1000000 0", "prof-run"))
+        floor, ours = (min(after_idling(tool) for _ in range(3)) for tool in ("./floor 1000000 address", "prof-run"))
         yield ["the same, after two idle seconds", f"the floor {1000 * floor:.0f} ms", *against(1000 * ours, 20, " ms")]
 
     table("LAMMPS, Lennard-Jones", ["what", "beside it", "measured", "target", ""], rows())

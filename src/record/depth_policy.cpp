@@ -41,7 +41,7 @@ void DepthPolicy::fitted(uint64_t bytes) {
   if (plan_.exact && ++calm_ > calm_samples()) plan_.exact = false;
   if (plan_.exact || ++in_window_ < 128 + misses_ * samples_per_miss) return;
   const uint32_t enough = copy_for(peak_);
-  if (enough < plan_.copy_bytes / 3 * 2 || peak_ > plan_.copy_bytes / 8 * 7)
+  if (enough <= plan_.copy_bytes / 4 * 3 || peak_ > plan_.copy_bytes / 8 * 7)
     plan_.copy_bytes = enough;
   in_window_ = peak_ = 0;
 }

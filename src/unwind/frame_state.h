@@ -48,8 +48,9 @@ class FrameState {
   }
 
  private:
-  arch::Registers values_;
+  // The masks are kept apart, or GCC updates both with one vector store that stalls the next load.
   uint64_t known_ = ~uint64_t{0};
+  arch::Registers values_;
   uint64_t saved_ = 0;
   StackMemory* memory_;
 };

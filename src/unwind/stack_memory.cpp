@@ -6,6 +6,14 @@
 
 namespace prof {
 
+bool StackMemory::fetch(uint64_t address) {
+  if (fetch_) window_ = fetch_(address);
+  if (!holds(address)) missed_ = address;
+  return holds(address);
+}
+
+void StackMemory::log(Read read) { log_->push_back(read); }
+
 StackMemory StackMemory::of_thread(pid_t tid, std::string& buffer) {
   return StackMemory([tid, &buffer, last = Window{}](uint64_t address) mutable {
     // Small reads hop over large frames; reads that follow on each other grow, for deep recursion.

@@ -31,13 +31,11 @@ class StackMemory {
   static StackMemory of_thread(pid_t tid, std::string& buffer);
 
   bool read(uint64_t address, uint64_t& value) {
-    if (!holds(address) && fetch_) window_ = fetch_(address);
-    if (!holds(address)) {
-      missed_ = address;
+    if (!holds(address) && !fetch(address)) [[unlikely]]
       return false;
-    }
     std::memcpy(&value, window_.bytes.data() + (address - window_.base), sizeof value);
-    if (log_ != nullptr) log_->push_back({address, value});
+    if (log_ != nullptr) [[unlikely]]
+      log({address, value});
     return true;
   }
 
@@ -46,6 +44,8 @@ class StackMemory {
   void log_reads(std::vector<Read>& log) { log_ = &log; }
 
  private:
+  bool fetch(uint64_t address);
+  void log(Read read);
   bool holds(uint64_t address) const {
     return window_.bytes.size() >= 8 && address - window_.base <= window_.bytes.size() - 8;
   }

@@ -12,7 +12,8 @@ namespace {
 // below the stack pointer, outside the kernel's copy, and the register itself has the value.
 bool already_restored(uint64_t slot, uint64_t sp) { return sp - slot - 1 < 128; }
 
-bool step_simple(const Rule& rule, FrameState& frame, uint64_t& return_slot) {
+[[gnu::always_inline]] inline bool step_simple(const Rule& rule, FrameState& frame,
+                                               uint64_t& return_slot) {
   uint64_t cfa = 0;
   if (!frame.get(rule.cfa_register, cfa)) return false;
   cfa += static_cast<uint64_t>(rule.cfa_offset);
@@ -36,7 +37,8 @@ bool step_simple(const Rule& rule, FrameState& frame, uint64_t& return_slot) {
   return true;
 }
 
-bool step_general(const GeneralRule& rule, FrameState& frame, uint64_t& return_slot) {
+[[gnu::noinline]] bool step_general(const GeneralRule& rule, FrameState& frame,
+                                    uint64_t& return_slot) {
   const auto cfa = evaluate(rule.cfa, frame, 0);
   if (!cfa) return false;
   FrameState caller = frame;
@@ -89,8 +91,9 @@ void unwind(const arch::Registers& registers, StackMemory& memory, const Address
       }
       const uint64_t callee_sp = frame.sp();
       interrupted = rule->general && rule->general->signal_frame;
-      const bool stepped =
-          step(*rule, frame, slot) && frame.get(interrupted ? arch::pc : arch::return_column, pc);
+      const bool simple = rule->kind == Rule::Kind::simple;
+      const bool stepped = (simple ? step_simple(*rule, frame, slot) : step(*rule, frame, slot)) &&
+                           frame.get(interrupted ? arch::pc : arch::return_column, pc);
       if (slot != 0 && slot == join_slot) return Ending::joined;
       if (!stepped) {
         walk.reach = std::max(walk.reach, memory.missed());
