@@ -284,7 +284,7 @@ Nanos Tasks::timer_period(const Thread& thread) const {
 
 void Tasks::reshuffle_timer(Thread& thread) const {
   // The kernel's timer does not go below 10 us.
-  if (!thread.probe || !event_.is_time || timer_period(thread) < 11 * microsecond) return;
+  if (!thread.probe || !event_.is_time || timer_period(thread) < 13 * microsecond) return;
   if (const auto period = thread.clock.reshuffle(now(), timer_period(thread)))
     thread.probe->sampler().set_period(static_cast<uint64_t>(*period));
 }

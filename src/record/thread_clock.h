@@ -44,15 +44,15 @@ class ThreadClock {
 
   /// A steady timer can fall into step with a loop, and then sees only one part of it. So the
   /// caller starts the timer over every so often, at `time`, with the period that this returns.
-  /// Each sample still weighs `period`. The new timer is 4 to 8% faster or slower, whichever brings
-  /// the weights back toward the time spent; nearer than that it would linger in step with a loop
-  /// as long as the period that the user asked for.
+  /// Each sample still weighs `period`. The new timer is 4 to 20% faster or slower, whichever
+  /// brings the weights back toward the time spent. Nearer than that, it would linger in step with
+  /// a loop as long as `period`; in a narrower range, with the loops that fall in that range.
   std::optional<Nanos> reshuffle(Nanos time, Nanos period) {
     // Starting over during a sleep would always skip what the thread does on waking.
     if (restart_ || state_ == State::blocked || since_restart_ < periods_to_go_ * period)
       return std::nullopt;
     const auto chance = static_cast<Nanos>(MixHash()(static_cast<uint64_t>(time)) >> 1);
-    const Nanos size = period / 25 + chance % (period / 25);
+    const Nanos size = period / 25 + chance % (4 * period / 25);
     // Starting over loses half a period on average.
     const Nanos excess = owed_ + period / 2 > 0 ? -size : size;
     periods_to_go_ = 24 + (chance >> 40) % 32;

@@ -56,7 +56,7 @@ TEST_CASE("a reshuffled timer leaves a loop's step, and its weights keep up with
     clock.sampled(time, period);
     ++samples;
     in_first_half += time % step < step / 2 ? 1 : 0;
-    REQUIRE(std::abs(samples * period - time) < 6 * period);
+    REQUIRE(std::abs(samples * period - time) < 14 * period);
     const Nanos restart = time + timer / 3;
     if (const auto next = clock.reshuffle(restart, period))
       std::tie(time, timer) = std::pair(restart, *next);
@@ -69,6 +69,27 @@ TEST_CASE("a reshuffled timer leaves a loop's step, and its weights keep up with
   const ThreadClock::Spent spent = clock.take(time, period);
   CHECK(static_cast<double>(spent.missed / period) == Approx(100).margin(10));
   CHECK(samples * period + spent.missed + spent.remainder == spent.cpu);
+}
+
+TEST_CASE("no length of loop makes a reshuffled timer twice as noisy as random samples") {
+  const Nanos period = millisecond;
+  const Nanos step = microsecond * GENERATE(range(800, 1250, 10));
+  constexpr int runs = 200;
+  constexpr int samples = 2000;
+  double squares = 0;
+  for (Nanos run = 0; run < runs; ++run) {
+    Nanos time = run * 7'654'321;
+    Nanos timer = period;
+    ThreadClock clock(time, State::running);
+    double excess = 0;
+    for (int i = 0; i < samples; ++i) {
+      clock.sampled(time += timer, period);
+      excess += time % step < step / 2 ? 0.5 : -0.5;
+      timer = clock.reshuffle(time, period).value_or(timer);
+    }
+    squares += excess * excess;
+  }
+  CHECK(std::sqrt(squares / runs) < 2 * std::sqrt(samples * 0.25));
 }
 
 TEST_CASE("the copy follows the stack, and the exact method is left when it is not needed") {
