@@ -43,7 +43,7 @@ def programs() -> Iterator[tuple[str, str, str, str]]:
 
     shell(heat("old", 0).replace("OUT", "trial"))
     turns = int(0.05 * report("trial")["cpu_seconds"] * turns_a_second / (2 * 20000))
-    yield "examples/heat.f90 on two ranks", heat("old", 0), heat("new", turns), "extra_"
+    yield "examples/heat.f90 on two ranks", heat("old", 0), heat("new", turns), "extra"
 
 
 def compare(base: list[Path], new: list[Path]) -> str:

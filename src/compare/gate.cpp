@@ -35,6 +35,9 @@ class Judge {
     alpha_ = family_alpha / tests;
   }
 
+  /// Once the total has failed the gate, naming a function can raise no further alarm.
+  void drop_correction() { alpha_ = family_alpha; }
+
   double alpha() const { return alpha_; }
   bool waits(FunctionKey key) const { return base_.waits[key] || new_.waits[key]; }
 
@@ -172,11 +175,12 @@ class Judge {
 
 Gate judge(const std::array<Measures, 2>& sides, const std::vector<std::string>& names,
            const std::vector<double>& moved_in, double threshold_percent) {
-  const Judge judge(sides, threshold_percent);
+  Judge judge(sides, threshold_percent);
   Gate gate{{},
             judge.plain("[total]", sides[0].total, sides[1].total, sides[0].total.mean()),
             judge.wall(),
             judge.alpha()};
+  if (gate.total.verdict == Verdict::regression) judge.drop_correction();
   bool work_grew = false;
   for (FunctionKey key = 1; key < names.size(); ++key) {
     if (sides[0].self[key].mean() == 0 && sides[1].self[key].mean() == 0) continue;

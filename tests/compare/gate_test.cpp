@@ -83,6 +83,10 @@ TEST_CASE("5% of the total in one function is caught and named, even on a noisy 
   CHECK(times_in_200("logging", with({{"main;step;logging", 100}}), 0.01) >= 198);
 }
 
+TEST_CASE("when the total fails, its cause is named even from few repeats") {
+  CHECK(times_in_200("forces", with({{"main;step;forces", 1100}}), 0.002, 3) >= 185);
+}
+
 TEST_CASE("what is no regression") {
   CHECK(times_in_200("", with({{"main;step;forces", 700}}), GENERATE(0.01, 0.15)) >= 197);
   CHECK(times_in_200("", with({{"main;output", 215}}), 0.001) >= 197);
