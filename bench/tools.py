@@ -35,11 +35,9 @@ def timed(command: str, repeats: int = 1) -> float:
 
 def timed_with_memory(command: str) -> tuple[float, float]:
     """Seconds and peak MiB."""
-    start = time.monotonic()
-    _, status, usage = os.wait4(os.posix_spawnp("sh", ["sh", "-c", f"exec {command} >/dev/null 2>&1"], os.environ), 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        raise RuntimeError(command)
-    return time.monotonic() - start, usage.ru_maxrss / 1024
+    # A child of this process would inherit its peak; a child of time(1) starts small.
+    seconds = timed(f"/usr/bin/time -q -f %M -o peak {command} >/dev/null || [ $? = 1 ]")
+    return seconds, int(Path("peak").read_text()) / 1024
 
 
 def report(options: str = "") -> Any:
