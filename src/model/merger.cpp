@@ -87,7 +87,7 @@ void Merger::reduce_slices(RankRecording& rank, const std::vector<StackId>& stac
     const Slice* slice;
     const Entry* entries;
   };
-  std::vector<Piece> pieces;
+  std::vector<std::vector<Piece>> by_thread(rank.threads.size());
   const Entry* next = rank.entries.data();
   for (const Slice& slice : rank.slices) {
     const Nanos middle = slice.start + slice.length / 2;
@@ -97,13 +97,19 @@ void Merger::reduce_slices(RankRecording& rank, const std::vector<StackId>& stac
                             : middle / (rank.status.wall / selection_.slices + 1);
     if (middle >= selection_.from && middle < selection_.to &&
         (!selection_.threads || selection_.threads->contains(slice.thread))) {
-      pieces.push_back({slice.thread, bin, &slice, next});
+      by_thread.resize(std::max(by_thread.size(), size_t{slice.thread} + 1));
+      by_thread[slice.thread].push_back({slice.thread, bin, &slice, next});
     }
     next += slice.entries;
   }
-  std::stable_sort(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) {
-    return std::tie(a.thread, a.bin) < std::tie(b.thread, b.bin);
-  });
+  std::vector<Piece> pieces;
+  pieces.reserve(rank.slices.size());
+  for (std::vector<Piece>& own : by_thread) {
+    const auto earlier = [](const Piece& a, const Piece& b) { return a.bin < b.bin; };
+    if (!std::is_sorted(own.begin(), own.end(), earlier))
+      std::stable_sort(own.begin(), own.end(), earlier);
+    pieces.insert(pieces.end(), own.begin(), own.end());
+  }
 
   std::vector<Slice> slices;
   std::vector<Entry> entries;

@@ -20,6 +20,7 @@ struct Unpacker {
   std::string plain;
   std::vector<char> first_block = std::vector<char>(size_t{256} << 10);
   google::protobuf::Arena arena{first_block.data(), first_block.size()};
+  pb::Slices slices;  // most of a file: outside the arena, so that its columns keep their capacity
   pb::Chunk* chunk = nullptr;
 
   /// The size of the good chunk that starts `bytes`, or 0. Charges the work to `allowance`.
@@ -33,12 +34,14 @@ struct Unpacker {
     const size_t packed = ZSTD_findFrameCompressedSize(
         bytes.data(), std::min(bytes.size(), ZSTD_compressBound(size) + 32));
     if (ZSTD_isError(packed) != 0) return 0;
-    if (plain.size() < size) plain.resize(size);
+    plain.resize(size);
     arena.Reset();
     chunk = google::protobuf::Arena::CreateMessage<pb::Chunk>(&arena);
+    slices.Clear();
+    chunk->unsafe_arena_set_allocated_slices(&slices);
     const bool good =
         ZSTD_decompressDCtx(zstd.get(), plain.data(), size, bytes.data(), packed) == size &&
-        chunk->ParseFromArray(plain.data(), static_cast<int>(size));
+        chunk->MergeFromString(plain);
     return good ? packed : 0;
   }
 };

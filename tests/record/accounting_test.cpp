@@ -67,7 +67,7 @@ TEST_CASE("a reshuffled timer leaves a loop's step, and its weights keep up with
   CHECK(!clock.reshuffle(time, period));
   clock.settle(time, period);
   const ThreadClock::Spent spent = clock.take(time, period);
-  CHECK(static_cast<double>(spent.missed / period) == Approx(100).margin(10));
+  CHECK(static_cast<double>(spent.missed) / period == Approx(100).margin(10));
   CHECK(samples * period + spent.missed + spent.remainder == spent.cpu);
 }
 
